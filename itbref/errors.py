@@ -1,0 +1,40 @@
+"""The exceptions and warnings of the package. No message ever holds a secret."""
+
+from typing import Literal
+
+Reason = Literal["malformed", "truncated", "after_final", "failed"]
+
+
+class Error(Exception):
+    """The base of every error that is not a wrong argument."""
+
+
+class DecryptionError(Error):
+    """A wire did not open.
+
+    `reason` is one of:
+
+    - `malformed`: a bad header, or a length that disagrees with it;
+    - `truncated`: an authenticated stream ends before its final record;
+    - `after_final`: a record follows the final one;
+    - `failed`: all the rest, alike, such as a wrong key or damaged content.
+    """
+
+    def __init__(self, reason: Reason, detail: str = "wrong key or damaged data") -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"cannot decrypt: {self.args[1]} ({self.reason})"
+
+
+class KeyFileError(Error):
+    """A key file is not valid, or its key cannot be used. The message names the field."""
+
+
+class BackendError(Error):
+    """The requested backend does not exist or cannot run here."""
+
+
+class SecurityWarning(UserWarning):
+    """A key was made with a choice that has a known weakness."""

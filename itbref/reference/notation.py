@@ -1,0 +1,47 @@
+"""The notation of the specifications (Triple 1, Primitives 1)."""
+
+from typing import TypeAlias
+
+Buffer: TypeAlias = bytes | bytearray | memoryview
+
+WORD = 8  # bytes
+
+
+def le(value: int, size: int) -> bytes:
+    """Return `value` as `size` bytes, little-endian: LE32(x) is le(x, 4)."""
+    return value.to_bytes(size, "little")
+
+
+def be(value: int, size: int) -> bytes:
+    """Return `value` as `size` bytes, big-endian."""
+    return value.to_bytes(size, "big")
+
+
+def integer(data: Buffer) -> int:
+    """Read `data` as a little-endian integer: the specification's int(b)."""
+    return int.from_bytes(data, "little")
+
+
+def integers(data: Buffer, size: int) -> list[int]:
+    """Read `data` as consecutive little-endian integers of `size` bytes."""
+    return [integer(data[at : at + size]) for at in range(0, len(data), size)]
+
+
+def xor(a: bytes, b: bytes) -> bytes:
+    """Return a ⊕ b, the shorter being extended with zeros."""
+    return le(integer(a) ^ integer(b), max(len(a), len(b)))
+
+
+def rotate_left(value: int, count: int, bits: int) -> int:
+    """Rotate a value of `bits` bits left by 0 to `bits` places."""
+    return (value << count | value >> (bits - count)) & ((1 << bits) - 1)
+
+
+def ceil_div(a: int, b: int) -> int:
+    """Return ⌈a / b⌉."""
+    return (a + b - 1) // b
+
+
+def chunks(data: bytes, size: int) -> list[bytes]:
+    """Cut `data` into pieces of `size` bytes, the last filled with zeros; at least one."""
+    return [data[at : at + size].ljust(size, b"\0") for at in range(0, max(len(data), 1), size)]

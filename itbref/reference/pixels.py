@@ -1,0 +1,84 @@
+"""The pixel layer: 7 payload bytes and 8 noise bits make a pixel of 8 bytes (Triple 9)."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from .chainhash import Counted
+from .notation import Buffer, integer, le, rotate_left
+
+PIXEL_SIZE = 8  # bytes of the container
+PIXEL_PAYLOAD = 7  # bytes of payload in them
+
+# Positions in the container, in the order in which they are visited, as consecutive runs.
+Path: TypeAlias = Sequence[range]
+
+
+class Region(NamedTuple):
+    """Where one payload goes, and the hashes that hide it there."""
+
+    path: Path
+    noise: Counted  # gives a
+    data: Counted  # gives d
+
+    @property
+    def pixels(self) -> int:
+        """n: the number of pixels."""
+        return sum(len(run) for run in self.path)
+
+
+def region_spans(pixels: int) -> tuple[range, range, range]:
+    """Cut a container into three regions; the last takes what is left over (Triple 8)."""
+    third = pixels // 3
+    return range(third), range(third, 2 * third), range(2 * third, pixels)
+
+
+def encode_pixel(payload: Buffer, a: int, d: int, random: Buffer) -> bytes:
+    """Return the pixel for 7 bytes of `payload`; its noise bits are those of `random`."""
+    pos, rot = a % 8, d % 7
+    z = integer(payload) ^ (d >> 3) % 2**56
+
+    pixel = bytearray()
+    for j in range(PIXEL_SIZE):
+        t = rotate_left(z >> 7 * j & 0x7F, rot, 7)
+        e = random[j] >> pos & 1
+        pixel.append(t % 2**pos | e << pos | t >> pos << pos + 1)
+    return bytes(pixel)
+
+
+def decode_pixel(pixel: Buffer, a: int, d: int) -> bytes:
+    """Return the 7 payload bytes of `pixel`."""
+    pos, rot = a % 8, d % 7
+
+    z = 0
+    for j in range(PIXEL_SIZE):
+        t = pixel[j] % 2**pos | pixel[j] >> pos + 1 << pos
+        z |= rotate_left(t, 7 - rot, 7) << 7 * j
+    return le(z ^ (d >> 3) % 2**56, PIXEL_PAYLOAD)
+
+
+def walk(region: Region) -> Iterator[tuple[slice, slice, int, int]]:
+    """For p = 0, 1, …, yield its bytes of the payload, its bytes of the container, a and d.
+
+    The hashes take p, not the pixel's position.
+    """
+    positions = (position for run in region.path for position in run)
+    for p, position in enumerate(positions):
+        in_payload = slice(PIXEL_PAYLOAD * p, PIXEL_PAYLOAD * (p + 1))
+        in_container = slice(PIXEL_SIZE * position, PIXEL_SIZE * (position + 1))
+        yield in_payload, in_container, region.noise.word(p), region.data.word(p)
+
+
+def embed(payloads: Sequence[memoryview], regions: Sequence[Region], container: memoryview) -> None:
+    """Write the payloads into a `container` of random bytes, leaving each noise bit in place."""
+    for payload, region in zip(payloads, regions, strict=True):
+        for part, pixel, a, d in walk(region):
+            container[pixel] = encode_pixel(payload[part], a, d, container[pixel])
+
+
+def extract(
+    container: memoryview, regions: Sequence[Region], payloads: Sequence[memoryview]
+) -> None:
+    """Read the payloads out of `container`."""
+    for payload, region in zip(payloads, regions, strict=True):
+        for part, pixel, a, d in walk(region):
+            payload[part] = decode_pixel(container[pixel], a, d)

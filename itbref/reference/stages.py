@@ -1,0 +1,107 @@
+"""The bulk stages: all that a backend may replace, and the reference's own version of each."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+from . import cobs, interlock, pixels, randomness
+from .chainhash import Counted, Seed
+from .pixels import Region
+from .randomness import NoiseCipher
+
+
+@runtime_checkable
+class Backend(Protocol):
+    """The stages that touch every byte. Each must give exactly the reference's result.
+
+    Buffers are contiguous byte views that do not overlap, and the caller sizes them. Lanes,
+    payloads and regions come in threes. A stage writes only to its last argument.
+    """
+
+    @property
+    def name(self) -> str:
+        """The name that reports give it."""
+
+    @property
+    def noise_cipher(self) -> NoiseCipher:
+        """The keystream that it makes fastest."""
+
+    def chain(self, hashes: Counted, count: int) -> bytes:
+        """Return the first `count` entries of `hashes`, joined."""
+
+    def split(self, frame: memoryview, ranks: Counted, lanes: Sequence[memoryview]) -> None:
+        """Deal a frame of 6M bytes into lanes of 2M bytes."""
+
+    def merge(self, lanes: Sequence[memoryview], ranks: Counted, frame: memoryview) -> None:
+        """Invert `split`."""
+
+    def cobs_encode(self, lane: memoryview, out: memoryview) -> int:
+        """Encode `lane` and return the length. `out` must hold the longest encoding."""
+
+    def cobs_decode(self, payload: memoryview, out: memoryview) -> int | None:
+        """Decode up to the first zero and return the length. `out` is as long as `payload`.
+
+        Returns None if there is no zero, or if what precedes it is not an encoder's output.
+        In both directions, what `out` holds past the returned length is unspecified.
+        """
+
+    def embed(
+        self, payloads: Sequence[memoryview], regions: Sequence[Region], container: memoryview
+    ) -> None:
+        """Write 7 payload bytes into each pixel of each path, keeping the pixel's noise bits."""
+
+    def extract(
+        self, container: memoryview, regions: Sequence[Region], payloads: Sequence[memoryview]
+    ) -> None:
+        """Invert `embed`."""
+
+    def keystream(self, cipher: NoiseCipher, key: bytes, out: memoryview) -> None:
+        """Overwrite `out` with the keystream of a 32-byte key."""
+
+
+def chain_once(backend: Backend, seed: Seed, data: bytes) -> bytes:
+    """Return Chain(seed, data), as `backend` computes it."""
+    return backend.chain(Counted.starting_with(seed, data), 1)
+
+
+class ReferenceBackend(Backend):
+    """The `reference` backend: this package's functions. Subclass it to replace one stage."""
+
+    name: str = "reference"
+    noise_cipher: NoiseCipher = "chacha20"
+
+    def chain(self, hashes: Counted, count: int) -> bytes:
+        return b"".join(hashes.entry(i) for i in range(count))
+
+    def split(self, frame: memoryview, ranks: Counted, lanes: Sequence[memoryview]) -> None:
+        interlock.split(frame, ranks, lanes)
+
+    def merge(self, lanes: Sequence[memoryview], ranks: Counted, frame: memoryview) -> None:
+        interlock.merge(lanes, ranks, frame)
+
+    def cobs_encode(self, lane: memoryview, out: memoryview) -> int:
+        encoded = cobs.encode(bytes(lane))
+        out[: len(encoded)] = encoded
+        return len(encoded)
+
+    def cobs_decode(self, payload: memoryview, out: memoryview) -> int | None:
+        lane = cobs.decode_payload(bytes(payload))
+        if lane is None:
+            return None
+        out[: len(lane)] = lane
+        return len(lane)
+
+    def embed(
+        self, payloads: Sequence[memoryview], regions: Sequence[Region], container: memoryview
+    ) -> None:
+        pixels.embed(payloads, regions, container)
+
+    def extract(
+        self, container: memoryview, regions: Sequence[Region], payloads: Sequence[memoryview]
+    ) -> None:
+        pixels.extract(container, regions, payloads)
+
+    def keystream(self, cipher: NoiseCipher, key: bytes, out: memoryview) -> None:
+        out[:] = randomness.keystream(cipher, key, len(out))
+
+
+REFERENCE = ReferenceBackend()
