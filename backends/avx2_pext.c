@@ -1,0 +1,18 @@
+/* The interlock of the `avx2` backend, for CPUs with a fast PEXT. */
+#include "common.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+TARGET_BEGIN("avx2,bmi2")
+#include "isa/avx2.h"
+#include "isa/partition_pext.h"
+#include "kernels/unrank_planes.h"
+#include "kernels/divide.h"
+#include "kernels/interlock.h"
+TARGET_END
+
+const itb_kernels itb_avx2_pext = {.split = split, .merge = merge};
+#else
+const itb_kernels itb_avx2_pext = {0};
+#endif

@@ -1,0 +1,79 @@
+/* AES rounds by AES-NI or VAES, on AES_LANES blocks (1, 2 or 4) at a time.
+ *
+ * The AES kernels need these, and aes_bitsliced.h gives the same:
+ *
+ *   aes_round(x, key), aes_last(x, key)   R(x) ^ key and L(x) ^ key (Primitives 2)
+ *   aes_xor(a, b), aes_zero()
+ *   aes_broadcast(bytes)                  one block in every lane
+ *   aes_counters(first, word, shift)      lane i is zero but for its 64-bit word `word`, which is
+ *                                         (first + i mod 2^32) << shift
+ *   aes_store(bytes, x)                   the blocks, in order
+ *   aes_store_words(low, high, x)         the blocks' words 0, and their words 1
+ *   AES_WAYS, AREION256_WAYS, AREION512_WAYS   how many independent states hide the latency */
+
+typedef uint64_t aes_vec __attribute__((vector_size(16 * AES_LANES)));
+
+#if AES_LANES == 1
+typedef __m128i aes_register;
+#define AESENC _mm_aesenc_si128
+#define AESENCLAST _mm_aesenclast_si128
+#define EVERY_LANE(block) (block)
+#define LOW_WORDS_FIRST(x) (x)
+#elif AES_LANES == 2
+typedef __m256i aes_register;
+#define AESENC _mm256_aesenc_epi128
+#define AESENCLAST _mm256_aesenclast_epi128
+#define EVERY_LANE _mm256_broadcastsi128_si256
+#define LOW_WORDS_FIRST(x) _mm256_permute4x64_epi64(x, 0xD8)
+#else
+typedef __m512i aes_register;
+#define AESENC _mm512_aesenc_epi128
+#define AESENCLAST _mm512_aesenclast_epi128
+#define EVERY_LANE _mm512_broadcast_i32x4
+#define LOW_WORDS_FIRST(x) _mm512_permutexvar_epi64((__m512i)(aes_vec){0, 2, 4, 6, 1, 3, 5, 7}, x)
+#endif
+
+#if AES_LANES < 4 /* 16 registers */
+enum { AES_WAYS = 8, AREION256_WAYS = 6, AREION512_WAYS = 3 };
+#else
+enum { AES_WAYS = 12, AREION256_WAYS = 8, AREION512_WAYS = 4 };
+#endif
+
+INLINE aes_vec aes_round(aes_vec x, aes_vec key) {
+    return (aes_vec)AESENC((aes_register)x, (aes_register)key);
+}
+
+INLINE aes_vec aes_last(aes_vec x, aes_vec key) {
+    return (aes_vec)AESENCLAST((aes_register)x, (aes_register)key);
+}
+
+INLINE aes_vec aes_xor(aes_vec a, aes_vec b) {
+    return a ^ b;
+}
+
+INLINE aes_vec aes_zero(void) {
+    return (aes_vec){0};
+}
+
+INLINE aes_vec aes_broadcast(const void *block) {
+    return (aes_vec)EVERY_LANE(_mm_loadu_si128(block));
+}
+
+INLINE aes_vec aes_counters(uint32_t first, size_t word, size_t shift) {
+    aes_vec steps = {0}, mask = {0};
+    EACH (i, AES_LANES) {
+        steps[2 * i + word] = i;
+        mask[2 * i + word] = UINT32_MAX;
+    }
+    return ((steps + first) & mask) << shift;
+}
+
+INLINE void aes_store(void *to, aes_vec x) {
+    memcpy(to, &x, sizeof x);
+}
+
+INLINE void aes_store_words(uint64_t *low, uint64_t *high, aes_vec x) {
+    aes_register words = LOW_WORDS_FIRST((aes_register)x);
+    memcpy(low, &words, sizeof words / 2);
+    memcpy(high, (const char *)&words + sizeof words / 2, sizeof words / 2);
+}

@@ -1,0 +1,67 @@
+/* AVX-512. See vectors.h and kernels/unrank_planes.h for what each operation means. */
+#define VECTOR_BYTES 64
+#include "vectors.h"
+
+enum { SIPHASH_WAYS = 4, UNRANK_WAYS = 3 };
+
+/* Compilers turn each pair of shifts into one rotate instruction. */
+INLINE u32v rotate32(u32v x, int count) {
+    return x >> count | x << (32 - count);
+}
+
+INLINE u64v rotate64(u64v x, int count) {
+    return x >> count | x << (64 - count);
+}
+
+INLINE u64v multiply_low(u64v a, u64v b) {
+    return (u64v)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+#define FIRST_56_BYTES UINT64_C(0x00FFFFFFFFFFFFFF)
+
+INLINE u64v load_sevens(const uint8_t *from) {
+    /* Byte j of lane i comes from byte 7i + j. */
+    const u64v index = (u64v){0, 7, 14, 21, 28, 35, 42, 49} * 0x0101010101010101;
+    __m512i bytes = _mm512_maskz_loadu_epi8(FIRST_56_BYTES, from);
+    return (u64v)_mm512_permutexvar_epi8((__m512i)(index + 0x0706050403020100), bytes);
+}
+
+INLINE void store_sevens(uint8_t *to, u64v x) {
+    /* Every byte but the top one of each lane. */
+    const u8v index = {0,  1,  2,  3,  4,  5,  6,  8,  9,  10, 11, 12, 13, 14, 16, 17, 18, 19, 20,
+                       21, 22, 24, 25, 26, 27, 28, 29, 30, 32, 33, 34, 35, 36, 37, 38, 40, 41, 42,
+                       43, 44, 45, 46, 48, 49, 50, 51, 52, 53, 54, 56, 57, 58, 59, 60, 61, 62};
+    __m512i bytes = _mm512_permutexvar_epi8((__m512i)index, (__m512i)x);
+    _mm512_mask_storeu_epi8(to, FIRST_56_BYTES, bytes);
+}
+
+INLINE uint64_t zero_bytes(const uint8_t *bytes) {
+    return _mm512_cmpeq_epi8_mask((__m512i)load(bytes), _mm512_setzero_si512());
+}
+
+typedef __mmask64 byte_flags;
+
+INLINE byte_flags is_negative(u8v x) {
+    return _mm512_movepi8_mask((__m512i)x);
+}
+
+INLINE u8v minus_one_where(byte_flags flags, u8v x) {
+    return (u8v)_mm512_mask_add_epi8((__m512i)x, flags, (__m512i)x, _mm512_set1_epi8(-1));
+}
+
+INLINE u8v choose(byte_flags flags, u8v if_set, u8v if_clear) {
+    return (u8v)_mm512_mask_blend_epi8(flags, (__m512i)if_clear, (__m512i)if_set);
+}
+
+INLINE u8v look_up(const uint8_t table[16], u8v index) {
+    __m512i row = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)table));
+    return (u8v)_mm512_shuffle_epi8(row, (__m512i)index);
+}
+
+INLINE u8v zip_low(u8v a, u8v b) {
+    return (u8v)_mm512_unpacklo_epi8((__m512i)a, (__m512i)b);
+}
+
+INLINE u8v zip_high(u8v a, u8v b) {
+    return (u8v)_mm512_unpackhi_epi8((__m512i)a, (__m512i)b);
+}

@@ -1,0 +1,76 @@
+/* Vector types of VECTOR_BYTES bytes, and the operations that need no instruction set.
+ *
+ * The header of an instruction set includes this file and adds:
+ *
+ *   rotate32(x, n), rotate64(x, n)   rotate each lane right by a constant
+ *   multiply_low(a, b)               the 64-bit products of the lanes' low halves
+ *   load_sevens, store_sevens        7 bytes of memory for each 64-bit lane; either may touch
+ *                                    up to 7 bytes more, and a loaded lane's top byte is arbitrary
+ *   zero_bytes(p)                    bit i is set if p[i] is zero, for 64 bytes
+ *   SIPHASH_WAYS                     how many vectors SipHash keeps in flight */
+
+typedef uint8_t u8v __attribute__((vector_size(VECTOR_BYTES)));
+typedef int8_t i8v __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t u32v __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t u64v __attribute__((vector_size(VECTOR_BYTES)));
+typedef double f64v __attribute__((vector_size(VECTOR_BYTES)));
+
+enum { LANES32 = VECTOR_BYTES / 4, LANES64 = VECTOR_BYTES / 8 };
+
+#define LOW_HALF UINT64_C(0xFFFFFFFF)
+
+INLINE u64v load(const void *from) {
+    u64v x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+INLINE void store(void *to, u64v x) {
+    memcpy(to, &x, sizeof x);
+}
+
+INLINE u32v broadcast32(uint32_t value) {
+    return (u32v){0} + value;
+}
+
+INLINE u64v broadcast64(uint64_t value) {
+    return (u64v){0} + value;
+}
+
+/* first, first + 1, ..., wrapping at 2^32. */
+INLINE u64v counters(uint32_t first) {
+    static const uint64_t steps[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (load(steps) + first) & LOW_HALF;
+}
+
+/* Exchanges the high halves of *a with the low halves of *b. This turns the low words and the
+ * high words of LANES32 values into those values, in two vectors, and back. */
+INLINE void exchange_halves(u64v *a, u64v *b) {
+    u64v lows = (*a & LOW_HALF) | *b << 32;
+    *b = *a >> 32 | (*b & ~LOW_HALF);
+    *a = lows;
+}
+
+/* Bits 7j to 7j + 6 of each lane go to byte j; the lane's top 8 bits are dropped. */
+INLINE u64v spread_sevens(u64v x) {
+    x = (x & 0x000000000FFFFFFF) | (x << 4 & 0x0FFFFFFF00000000);
+    x = (x & 0x00003FFF00003FFF) | (x << 2 & 0x3FFF00003FFF0000);
+    return x + (x & 0x3F803F803F803F80);
+}
+
+INLINE u64v join_sevens(u64v x) {
+    x -= x >> 1 & 0x3F803F803F803F80;
+    x = (x & 0x00003FFF00003FFF) | (x >> 2 & 0x0FFFC0000FFFC000);
+    return (x & 0x000000000FFFFFFF) | (x >> 4 & 0x00FFFFFFF0000000);
+}
+
+/* Between integers below 2^52 and doubles: the low bits of 2^52 + n, as a double, are n. */
+#define TWO_TO_52_BITS UINT64_C(0x4330000000000000)
+
+INLINE f64v to_double(u64v x) {
+    return (f64v)(x | TWO_TO_52_BITS) - 0x1p52;
+}
+
+INLINE u64v nearest_integer(f64v x) {
+    return (u64v)(x + 0x1p52) ^ TWO_TO_52_BITS;
+}

@@ -1,0 +1,160 @@
+/* aesitb128 and aescmac, which mirror reference/primitives/aes_chains.py, and AES-256-CTR.
+ *
+ * A call of either hash XORs the seed and the first block into the state, then takes a few steps:
+ * single rounds, or whole encryptions. All that is XORed in between two steps is the same for
+ * every counter, so it becomes the last round key of the step before. */
+
+enum { AES_BATCH = AES_WAYS * AES_LANES, MAX_STEPS = 7 };
+_Static_assert(ITB_TILE % AES_BATCH == 0, "a batch must not overrun the tile");
+
+static const unsigned char AESITB_CONSTANTS[8][17] = {
+    "\x6a\x09\xe6\x67\xbb\x67\xae\x85\x3c\x6e\xf3\x72\xa5\x4f\xf5\x3a",
+    "\x51\x0e\x52\x7f\x9b\x05\x68\x8c\x1f\x83\xd9\xab\x5b\xe0\xcd\x19",
+    "\x6a\x09\xe6\x67\xf3\xbc\xc9\x08\xbb\x67\xae\x85\x84\xca\xa7\x3b",
+    "\x3c\x6e\xf3\x72\xfe\x94\xf8\x2b\xa5\x4f\xf5\x3a\x5f\x1d\x36\xf1",
+    "\x51\x0e\x52\x7f\xad\xe6\x82\xd1\x9b\x05\x68\x8c\x2b\x3e\x6c\x1f",
+    "\x1f\x83\xd9\xab\xfb\x41\xbd\x6b\x5b\xe0\xcd\x19\x13\x7e\x21\x79",
+    "\xcb\xbb\x9d\x5d\xc1\x05\x9e\xd8\x62\x9a\x29\x2a\x36\x7c\xd5\x07",
+    "\x91\x59\x01\x5a\x30\x70\xdd\x17\x15\x2f\xec\xd8\xf7\x0e\x59\x39",
+};
+
+/* With four equal columns, ShiftRows changes nothing and L is the S-box alone. */
+static uint32_t sub_word(uint32_t word) {
+    uint32_t blocks[4 * AES_LANES] = {word, word, word, word};
+    aes_store(blocks, aes_last(aes_broadcast(blocks), aes_zero()));
+    return blocks[0];
+}
+
+/* The key schedule for a key of 4 or 8 words: 11 or 15 round keys (FIPS 197, section 5.2). */
+static void expand_key(const uint8_t *key, size_t key_words, aes_vec *round_keys) {
+    const size_t rounds = key_words + 6;
+    uint32_t w[60], constant = 1;
+    memcpy(w, key, 4 * key_words);
+    for (size_t i = key_words; i < 4 * (rounds + 1); i++) {
+        uint32_t word = i % 4 ? w[i - 1] : sub_word(w[i - 1]);
+        if (i % key_words == 0) {
+            word = (word >> 8 | word << 24) ^ constant;
+            constant = constant << 1 ^ (constant >> 7) * 0x11B;
+        }
+        w[i] = w[i - key_words] ^ word;
+    }
+    for (size_t round = 0; round <= rounds; round++) {
+        round_keys[round] = aes_broadcast(w + 4 * round);
+    }
+}
+
+INLINE void all_rounds(aes_vec x[AES_WAYS], aes_vec key) {
+    EACH (v, AES_WAYS) {
+        x[v] = aes_round(x[v], key);
+    }
+}
+
+/* An encryption, but for its first key, and with `last_key` for its last. */
+INLINE void all_encryptions(aes_vec x[AES_WAYS], const aes_vec *round_keys, size_t rounds,
+                            aes_vec last_key) {
+    EACH (round, rounds - 1) {
+        all_rounds(x, round_keys[round + 1]);
+    }
+    EACH (v, AES_WAYS) {
+        x[v] = aes_last(x[v], last_key);
+    }
+}
+
+typedef struct {
+    aes_vec before; /* what is XORed in before the first step, but for the seed and counter */
+    aes_vec after[MAX_STEPS];
+    size_t steps;
+} aes_call;
+
+/* A step is an encryption under `round_keys` if there are any, and otherwise one round. */
+INLINE void aes_chain(const itb_hash *hash, const aes_call *call, const aes_vec *round_keys,
+                      uint32_t first, size_t count, itb_row *out) {
+    aes_vec entry[ITB_MAX_CALLS];
+    for (size_t group = 0; group < hash->calls; group++) {
+        entry[group] = aes_xor(call->before, aes_broadcast(hash->groups + 16 * group));
+    }
+
+    for (size_t i = 0; i < count; i += AES_BATCH) {
+        aes_vec x[AES_WAYS], counter[AES_WAYS];
+        EACH (v, AES_WAYS) {
+            x[v] = aes_zero();
+            counter[v] =
+                aes_counters(hash->first + first + i + AES_LANES * v, 0, 8 * hash->counter_at);
+        }
+        for (size_t group = 0; group < hash->calls; group++) {
+            EACH (v, AES_WAYS) {
+                x[v] = aes_xor(x[v], aes_xor(counter[v], entry[group]));
+            }
+            for (size_t step = 0; step < call->steps; step++) {
+                if (round_keys) {
+                    all_encryptions(x, round_keys, 10, call->after[step]);
+                } else {
+                    all_rounds(x, call->after[step]);
+                }
+            }
+        }
+        EACH (v, AES_WAYS) {
+            aes_store_words(&out[0][i + AES_LANES * v], &out[1][i + AES_LANES * v], x[v]);
+        }
+    }
+}
+
+static void aesitb128(const itb_hash *hash, uint32_t first, size_t count, size_t words,
+                      itb_row *out) {
+    (void)words;
+    const size_t blocks = hash->length / 16 + 1, padding = 16 * blocks - hash->length;
+    uint8_t padded[sizeof hash->data];
+    memcpy(padded, hash->data, sizeof padded);
+    memset(padded + hash->length, padding, padding);
+
+    aes_call call;
+    call.before = aes_xor(aes_broadcast(hash->key), aes_broadcast(padded));
+    for (size_t i = 0; i < blocks; i++) { /* Zeros follow the last block. */
+        aes_vec next_block = aes_broadcast(padded + 16 * (i + 1));
+        call.after[i] = aes_xor(aes_broadcast(AESITB_CONSTANTS[i]), next_block);
+    }
+    call.after[blocks] = aes_broadcast(AESITB_CONSTANTS[0]);
+    call.after[blocks + 1] = aes_broadcast(AESITB_CONSTANTS[1]);
+    call.steps = blocks + 2;
+    aes_chain(hash, &call, NULL, first, count, out);
+}
+
+static void aescmac(const itb_hash *hash, uint32_t first, size_t count, size_t words,
+                    itb_row *out) {
+    (void)words;
+    const uint64_t lengths[2] = {hash->length, hash->length};
+    aes_vec round_keys[11];
+    expand_key(hash->key, 4, round_keys);
+
+    aes_call call;
+    call.steps = ceil_div(hash->length, 16);
+    call.before = aes_xor(aes_broadcast(hash->data), round_keys[0]);
+    call.before = aes_xor(call.before, aes_broadcast(lengths));
+    for (size_t i = 1; i < call.steps; i++) {
+        aes_vec next_block = aes_xor(aes_broadcast(hash->data + 16 * i), round_keys[0]);
+        call.after[i - 1] = aes_xor(round_keys[10], next_block);
+    }
+    call.after[call.steps - 1] = round_keys[10];
+    aes_chain(hash, &call, round_keys, first, count, out);
+}
+
+static void aes256_ctr(const uint8_t *key, uint8_t *out, size_t first, size_t count) {
+    aes_vec round_keys[15];
+    expand_key(key, 8, round_keys);
+
+    uint8_t tail[16 * AES_BATCH];
+    for (size_t at = first, end = first + count; at < end; at += sizeof tail) {
+        uint8_t *to = end - at < sizeof tail ? tail : out + at;
+        aes_vec x[AES_WAYS];
+        EACH (v, AES_WAYS) {
+            x[v] = aes_xor(aes_counters(at / 16 + AES_LANES * v, 0, 0), round_keys[0]);
+        }
+        all_encryptions(x, round_keys, 14, round_keys[14]);
+        EACH (v, AES_WAYS) {
+            aes_store(to + 16 * AES_LANES * v, x[v]);
+        }
+        if (to == tail) {
+            memcpy(out + at, tail, end - at);
+        }
+    }
+}

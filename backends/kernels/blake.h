@@ -1,0 +1,172 @@
+/* The four BLAKE adapters (RFC 7693 and the BLAKE3 specification). Mirrors
+ * reference/primitives/blake.py. At ITB's lengths a message is one block or two. */
+
+typedef enum { BLAKE2B, BLAKE2S, BLAKE3 } blake_kind;
+
+/* BLAKE2s and BLAKE3 take the high halves. */
+static const uint64_t BLAKE_IV[8] = {
+    0x6A09E667F3BCC908, 0xBB67AE8584CAA73B, 0x3C6EF372FE94F82B, 0xA54FF53A5F1D36F1,
+    0x510E527FADE682D1, 0x9B05688C2B3E6C1F, 0x1F83D9ABFB41BD6B, 0x5BE0CD19137E2179,
+};
+
+static const uint8_t BLAKE2_ORDER[10][16] = {
+    {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+    {14, 10, 4, 8, 9, 15, 13, 6, 1, 12, 0, 2, 11, 7, 5, 3},
+    {11, 8, 12, 0, 5, 2, 15, 13, 10, 14, 3, 6, 7, 1, 9, 4},
+    {7, 9, 3, 1, 13, 12, 11, 14, 2, 6, 5, 10, 4, 0, 15, 8},
+    {9, 0, 5, 7, 2, 4, 10, 15, 14, 1, 11, 12, 6, 8, 3, 13},
+    {2, 12, 6, 10, 0, 11, 8, 3, 4, 13, 7, 5, 15, 14, 1, 9},
+    {12, 5, 1, 15, 14, 13, 4, 10, 0, 7, 6, 3, 9, 2, 8, 11},
+    {13, 11, 7, 14, 12, 1, 3, 9, 5, 0, 15, 4, 8, 6, 2, 10},
+    {6, 15, 14, 9, 11, 3, 0, 8, 12, 2, 13, 7, 1, 4, 10, 5},
+    {10, 2, 8, 4, 7, 6, 1, 5, 15, 11, 9, 14, 3, 12, 13, 0},
+};
+
+static const uint8_t BLAKE3_ORDER[7][16] = {
+    {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+    {2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8},
+    {3, 4, 10, 12, 13, 2, 7, 14, 6, 5, 9, 0, 11, 15, 8, 1},
+    {10, 7, 12, 9, 14, 3, 13, 15, 4, 0, 11, 2, 5, 8, 1, 6},
+    {12, 13, 9, 11, 15, 10, 14, 8, 7, 2, 5, 3, 0, 1, 6, 4},
+    {9, 14, 11, 5, 8, 12, 15, 1, 13, 3, 0, 10, 2, 6, 4, 7},
+    {11, 15, 5, 0, 1, 9, 8, 6, 14, 10, 2, 12, 3, 4, 7, 13},
+};
+
+enum { CHUNK_START = 1, CHUNK_END = 2, ROOT = 8, KEYED_HASH = 16 };
+
+INLINE size_t blake_word_size(blake_kind kind) {
+    return kind == BLAKE2B ? 8 : 4;
+}
+
+INLINE uint64_t blake_iv(blake_kind kind, size_t i) {
+    return kind == BLAKE2B ? BLAKE_IV[i] : BLAKE_IV[i] >> 32;
+}
+
+typedef struct {
+    u64v message[16];
+    u64v lower_rows[8]; /* state words 8 to 15: constants, lengths and flags */
+} blake_block;
+
+/* Sets the lower rows for block `index` of a message of `length` bytes. */
+INLINE void blake_describe(blake_block *block, size_t index, size_t length, blake_kind kind) {
+    const size_t block_size = 16 * blake_word_size(kind);
+    const size_t end = smaller(length, block_size * (index + 1));
+    const bool last = end == length;
+    uint64_t words[8];
+    EACH (i, 8) {
+        words[i] = blake_iv(kind, i);
+    }
+    if (kind == BLAKE3) {
+        words[4] = words[5] = 0;
+        words[6] = end - block_size * index;
+        words[7] = KEYED_HASH | (index == 0 ? CHUNK_START : 0) | (last ? CHUNK_END | ROOT : 0);
+    } else {
+        words[4] ^= end;
+        words[6] ^= last ? UINT64_MAX : 0;
+    }
+    EACH (i, 8) {
+        block->lower_rows[i] = broadcast_word(words[i], blake_word_size(kind));
+    }
+}
+
+/* The compression function, for a block whose words from `live` on are zero. `out` may be `h`. */
+INLINE void blake_compress(u64v out[8], const u64v h[8], const blake_block *block, size_t live,
+                           blake_kind kind) {
+    static const int rotations_64[4] = {32, 24, 16, 63}, rotations_32[4] = {16, 12, 8, 7};
+    const int *rotations = kind == BLAKE2B ? rotations_64 : rotations_32;
+    const size_t rounds = kind == BLAKE2B ? 12 : kind == BLAKE2S ? 10 : 7;
+
+    u64v v[16];
+    EACH (i, 8) {
+        v[i] = h[i];
+        v[8 + i] = block->lower_rows[i];
+    }
+    EACH (round, rounds) {
+        const uint8_t *order = kind == BLAKE3 ? BLAKE3_ORDER[round] : BLAKE2_ORDER[round % 10];
+        mix_state(v, false, block->message, order, live, rotations, blake_word_size(kind));
+        mix_state(v, true, block->message, order + 8, live, rotations, blake_word_size(kind));
+    }
+    EACH (i, 8) {
+        out[i] = kind == BLAKE3 ? v[i] ^ v[8 + i] : v[i] ^ v[8 + i] ^ h[i];
+    }
+}
+
+/* Each is a few thousand instructions, so there is one copy. A second block holds what is left of
+ * an input of up to 68 bytes. */
+typedef void blake_compressor(u64v out[8], const u64v h[8], const blake_block *block);
+
+#define BLAKE_COMPRESSOR(name, live, kind)                                                         \
+    NOINLINE void name(u64v out[8], const u64v h[8], const blake_block *block) {                   \
+        blake_compress(out, h, block, live, kind);                                                 \
+    }
+
+BLAKE_COMPRESSOR(blake2b_first, 16, BLAKE2B)
+BLAKE_COMPRESSOR(blake2b_second, 1, BLAKE2B)
+BLAKE_COMPRESSOR(blake2s_first, 16, BLAKE2S)
+BLAKE_COMPRESSOR(blake2s_second, 9, BLAKE2S)
+BLAKE_COMPRESSOR(blake3_first, 16, BLAKE3)
+BLAKE_COMPRESSOR(blake3_second, 1, BLAKE3)
+
+INLINE void blake(const itb_hash *hash, uint32_t first, size_t count, size_t words, itb_row *out,
+                  blake_kind kind, size_t width, blake_compressor *compress_first,
+                  blake_compressor *compress_second) {
+    const size_t size = blake_word_size(kind), seed_words = width / size;
+
+    /* BLAKE2 hashes the fixed key and then the data. BLAKE3 starts from the key instead. */
+    const size_t prefix = kind == BLAKE3 ? 0 : width;
+    const size_t length = prefix + (hash->length > width ? hash->length : width);
+    uint8_t message[256] = {0};
+    memcpy(message, hash->key, prefix);
+    memcpy(message + prefix, hash->data, sizeof hash->data);
+
+    u64v start[8], data[8];
+    EACH (i, 8) {
+        const uint64_t parameters = i == 0 ? 0x01010000 | width : 0;
+        start[i] = broadcast_word(
+            kind == BLAKE3 ? read_le(hash->key + 4 * i, 4) : blake_iv(kind, i) ^ parameters, size);
+    }
+    broadcast_words(data, hash->data, seed_words, size);
+
+    blake_block blocks[2];
+    const size_t block_count = ceil_div(length, 16 * size);
+    for (size_t b = 0; b < block_count; b++) {
+        broadcast_words(blocks[b].message, message + 16 * size * b, 16, size);
+        blake_describe(&blocks[b], b, length, kind);
+    }
+
+    for (size_t i = 0; i < count; i += VECTOR_BYTES / size) {
+        u64v h[8] = {0};
+        set_first_words(data, hash, first + i, size);
+        for (size_t group = 0; group < hash->calls; group++) {
+            EACH (w, seed_words) {
+                const uint64_t component = read_le(hash->groups + width * group + size * w, size);
+                blocks[0].message[prefix / size + w] =
+                    data[w] ^ broadcast_word(component, size) ^ h[w];
+            }
+            compress_first(h, start, &blocks[0]);
+            if (block_count == 2) {
+                compress_second(h, h, &blocks[1]);
+            }
+        }
+        store_results(out, i, h, words, size);
+    }
+}
+
+static void blake2b256(const itb_hash *hash, uint32_t first, size_t count, size_t words,
+                       itb_row *out) {
+    blake(hash, first, count, words, out, BLAKE2B, 32, blake2b_first, blake2b_second);
+}
+
+static void blake2b512(const itb_hash *hash, uint32_t first, size_t count, size_t words,
+                       itb_row *out) {
+    blake(hash, first, count, words, out, BLAKE2B, 64, blake2b_first, blake2b_second);
+}
+
+static void blake2s(const itb_hash *hash, uint32_t first, size_t count, size_t words,
+                    itb_row *out) {
+    blake(hash, first, count, words, out, BLAKE2S, 32, blake2s_first, blake2s_second);
+}
+
+static void blake3(const itb_hash *hash, uint32_t first, size_t count, size_t words, itb_row *out) {
+    blake(hash, first, count, words, out, BLAKE3, 32, blake3_first, blake3_second);
+}

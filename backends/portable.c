@@ -1,0 +1,10 @@
+/* The `portable` backend: no intrinsics, and no table indexed by a secret. */
+#include "common.h"
+
+#include "isa/portable.h"
+#include "isa/aes_bitsliced.h"
+#include "isa/partition_serial.h"
+#include "kernels/unrank_doubles.h"
+#include "kernels/all.h"
+
+const itb_kernels itb_portable = ALL_KERNELS;

@@ -1,0 +1,6 @@
+"""Backends: the stages' protocol, what this CPU can run, and the adapter to the C kernels."""
+
+from ..reference.stages import Backend
+from .selection import available_backends, default_backend
+
+__all__ = ["Backend", "available_backends", "default_backend"]

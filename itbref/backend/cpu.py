@@ -1,0 +1,97 @@
+"""Which instructions this CPU has, and its operating system supports."""
+
+import platform
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from . import extension
+
+EAX, EBX, ECX, EDX = range(4)
+
+# Bits of XCR0: the registers that the operating system saves when it switches tasks.
+SAVES_YMM = 0b0000_0110
+SAVES_ZMM = 0b1110_0110
+
+
+class Feature(NamedTuple):
+    """Where CPUID reports a feature, and which saved registers it needs."""
+
+    leaf: int
+    register: int
+    bit: int
+    saved: int = 0
+
+
+FEATURES = {
+    "sse3": Feature(1, ECX, 0),
+    "ssse3": Feature(1, ECX, 9),
+    "sse4.1": Feature(1, ECX, 19),
+    "sse4.2": Feature(1, ECX, 20),
+    "popcnt": Feature(1, ECX, 23),
+    "aes": Feature(1, ECX, 25),
+    "avx": Feature(1, ECX, 28, SAVES_YMM),
+    "fma": Feature(1, ECX, 12, SAVES_YMM),
+    "f16c": Feature(1, ECX, 29, SAVES_YMM),
+    "avx2": Feature(7, EBX, 5, SAVES_YMM),
+    "bmi2": Feature(7, EBX, 8),
+    "sha": Feature(7, EBX, 29),
+    "gfni": Feature(7, ECX, 8),
+    "vaes": Feature(7, ECX, 9, SAVES_YMM),
+    "avx512f": Feature(7, EBX, 16, SAVES_ZMM),
+    "avx512dq": Feature(7, EBX, 17, SAVES_ZMM),
+    "avx512ifma": Feature(7, EBX, 21, SAVES_ZMM),
+    "avx512bw": Feature(7, EBX, 30, SAVES_ZMM),
+    "avx512vl": Feature(7, EBX, 31, SAVES_ZMM),
+    "avx512vbmi": Feature(7, ECX, 1, SAVES_ZMM),
+    "avx512vbmi2": Feature(7, ECX, 6, SAVES_ZMM),
+}
+
+ZEN_3 = 25  # AMD's family number
+
+
+class Cpu(NamedTuple):
+    """A CPU's description and its usable features."""
+
+    name: str
+    features: frozenset[str]
+
+
+def identify(cpuid: Callable[[int], Sequence[int]], xcr0: int) -> Cpu:
+    """Interpret the registers that CPUID returns for each leaf, and XCR0."""
+
+    def text(*registers: int) -> str:
+        joined = b"".join(register.to_bytes(4, "little") for register in registers)
+        return joined.decode("ascii", "replace").strip("\0 ")
+
+    vendor = text(*(cpuid(0)[register] for register in (EBX, EDX, ECX)))
+    brand = text(*cpuid(0x8000_0002), *cpuid(0x8000_0003), *cpuid(0x8000_0004))
+    signature = cpuid(1)[EAX]
+    family = (signature >> 8 & 0xF) + (signature >> 20 & 0xFF)
+    model = (signature >> 4 & 0xF) | (signature >> 12 & 0xF0)
+
+    features = {
+        name
+        for name, (leaf, register, bit, saved) in FEATURES.items()
+        if cpuid(leaf)[register] >> bit & 1 and xcr0 & saved == saved
+    }
+    if vendor in ("AuthenticAMD", "HygonGenuine") and family < ZEN_3:
+        features.discard("bmi2")  # Their PEXT is microcode, slow and data-dependent.
+
+    name = f"{brand or vendor} (family {family}, model {model})" if vendor else platform.machine()
+    return Cpu(name, frozenset(features))
+
+
+@cache
+def this_cpu() -> Cpu:
+    """Return the CPU that runs this process."""
+    if extension.problem:
+        return Cpu(platform.machine(), frozenset())
+
+    @cache  # CPUID is slow in a virtual machine.
+    def cpuid(leaf: int) -> list[int]:
+        registers = extension.ffi.new("uint32_t[4]")
+        extension.lib.itb_cpuid(leaf, registers)
+        return list(registers)
+
+    return identify(cpuid, extension.lib.itb_xcr0())

@@ -1,0 +1,15 @@
+"""The compiled kernels, if they were built."""
+
+from importlib import import_module
+from typing import Any
+
+ffi: Any = None
+lib: Any = None
+problem: str | None = None  # why there are none
+
+try:
+    _kernels = import_module("itbref._kernels")
+except ImportError as error:
+    problem = f"the C extension is missing ({error}); install itbref with gcc or clang present"
+else:
+    ffi, lib = _kernels.ffi, _kernels.lib

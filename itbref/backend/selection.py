@@ -1,0 +1,141 @@
+"""Choosing a backend. The environment is read at each selection, never at import."""
+
+import os
+import warnings
+from typing import NamedTuple
+
+from ..errors import BackendError
+from ..reference.randomness import NoiseCipher
+from ..reference.stages import REFERENCE, Backend
+from . import cpu, extension
+from .native import NativeBackend
+from .threads import usable_cpus
+
+BACKEND_VARIABLE = "ITBREF_BACKEND"
+THREADS_VARIABLE = "ITBREF_THREADS"
+DISABLE_VARIABLE = "ITBREF_DISABLE_CPU_FEATURES"
+
+MAX_THREADS = 1024
+
+
+class Native(NamedTuple):
+    """A C backend. Its table of kernels is `itb_NAME` in backends/itb.h."""
+
+    needs: tuple[str, ...]
+    noise_cipher: NoiseCipher
+    # Optional features, each with a table of the kernels that it improves.
+    upgrades: tuple[tuple[str, str], ...] = ()
+
+
+# All that a file's target pragma lets the compiler use, the implied sets included.
+AVX2 = ("sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "aes", "avx", "avx2")
+AVX512 = ("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi")
+
+NATIVE = {
+    "portable": Native((), "chacha20"),
+    "avx2": Native(AVX2, "aes256-ctr", (("vaes", "itb_avx2_vaes"), ("bmi2", "itb_avx2_pext"))),
+    "avx512": Native((*AVX2, "fma", "f16c", "bmi2", "vaes", *AVX512), "aes256-ctr"),
+}
+
+NAMES = (REFERENCE.name, *NATIVE)  # from slowest to fastest
+
+
+def disabled_features() -> frozenset[str]:
+    """Return the features that the environment turns off."""
+    names = frozenset(os.environ.get(DISABLE_VARIABLE, "").lower().replace(",", " ").split())
+    if unknown := sorted(names - cpu.FEATURES.keys()):
+        raise BackendError(
+            f"{DISABLE_VARIABLE} names the unknown feature {unknown[0]!r};"
+            f" choose from {', '.join(cpu.FEATURES)}"
+        )
+    return names
+
+
+def obstacle(name: str) -> str | None:
+    """Return why a backend cannot run here, or None if it can."""
+    if name == REFERENCE.name:
+        return None
+    if extension.problem:
+        return extension.problem
+    needs, disabled = NATIVE[name].needs, disabled_features()
+    if absent := [feature for feature in needs if feature not in cpu.this_cpu().features]:
+        return f"this CPU or its operating system lacks {', '.join(absent)}"
+    if turned_off := [feature for feature in needs if feature in disabled]:
+        return f"{DISABLE_VARIABLE} turns off {', '.join(turned_off)}"
+    return None
+
+
+def upgrades(name: str) -> dict[str, str]:
+    """Return the optional features that a C backend uses here, each with its table."""
+    usable = cpu.this_cpu().features - disabled_features()
+    return {feature: table for feature, table in NATIVE[name].upgrades if feature in usable}
+
+
+def tier(name: str) -> str:
+    """Name the tier at which a backend runs here: its optional features, or `base`."""
+    return "+".join(upgrades(name) if name in NATIVE else ()) or "base"
+
+
+def available_backends() -> tuple[str, ...]:
+    """Return the names of the backends that can run here, from slowest to fastest."""
+    return tuple(name for name in NAMES if obstacle(name) is None)
+
+
+def requested_backend() -> str:
+    """Return the name in ITBREF_BACKEND, or `auto`."""
+    return os.environ.get(BACKEND_VARIABLE, "").strip().lower() or "auto"
+
+
+def default_backend() -> str:
+    """Return the name that `backend=None` selects. Raises BackendError if it cannot run."""
+    try:
+        return resolve(requested_backend())
+    except BackendError as error:
+        if requested_backend() == "auto":
+            raise
+        raise BackendError(f"{BACKEND_VARIABLE}: {error}") from None
+
+
+def resolve(requested: str) -> str:
+    """Return the usable backend that a name or `auto` stands for."""
+    name, usable = requested.lower(), available_backends()
+    if name == "auto":
+        return usable[-1]
+    if name not in usable:
+        why = f"cannot run: {obstacle(name)}" if name in NAMES else "does not exist"
+        raise BackendError(f"the backend {requested!r} {why}; usable here: {', '.join(usable)}")
+    return name
+
+
+def requested_threads() -> int | None:
+    """Return the number in ITBREF_THREADS, if there is one."""
+    text = os.environ.get(THREADS_VARIABLE, "").strip()
+    if not text:
+        return None
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_THREADS):
+        raise BackendError(f"{THREADS_VARIABLE} must be from 1 to {MAX_THREADS}, not {text!r}")
+    return int(text)
+
+
+def select(backend: str | Backend | None = None, threads: int | None = None) -> Backend:
+    """Return a backend. An argument wins over the environment; an object is taken as it is."""
+    if threads is not None:
+        if type(threads) is not int:
+            raise TypeError("threads must be an integer or None")
+        if not 1 <= threads <= MAX_THREADS:
+            raise ValueError(f"threads must be from 1 to {MAX_THREADS}")
+    if not (backend is None or isinstance(backend, str)):
+        if not isinstance(backend, Backend):
+            raise TypeError("backend must be a name, a Backend object or None")
+        return backend
+
+    name = default_backend() if backend is None else resolve(backend)
+    if name == REFERENCE.name:
+        if extension.problem and (backend or requested_backend()).lower() == "auto":
+            message = f"only the slow reference backend is usable: {extension.problem}"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return REFERENCE
+
+    tables = [getattr(extension.lib, table) for table in (f"itb_{name}", *upgrades(name).values())]
+    threads = threads or requested_threads() or usable_cpus()
+    return NativeBackend(name, tables, NATIVE[name].noise_cipher, threads)

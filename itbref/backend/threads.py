@@ -1,0 +1,65 @@
+"""Running a kernel over a range, in slices that threads share. cffi releases the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+
+from ..reference.notation import ceil_div
+
+
+def usable_cpus() -> int:
+    """Return the number of CPUs that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def pool(workers: int) -> ThreadPoolExecutor:
+    """Return the pool that all backends with this many helper threads share."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="itbref")
+
+
+# A forked child has none of its parent's threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=pool.cache_clear)
+
+
+def run_in_slices(
+    kernel: Callable[[int, int], None], total: int, unit: int, most_units: int, threads: int
+) -> None:
+    """Call `kernel(first, count)` on slices that cover 0 to `total`, and wait for all of them.
+
+    A slice starts at a multiple of `unit` and has at most `most_units` of them, so that no call
+    holds up Ctrl-C for long. The calling thread is one of the `threads`.
+    """
+    units = ceil_div(total, unit)
+    rounds = ceil_div(units, threads * most_units)
+    if rounds == 0:
+        return
+    size = unit * ceil_div(units, threads * rounds)  # the same number of slices for each thread
+    waiting = deque(range(0, total, size))
+
+    def work() -> None:
+        while True:
+            try:
+                first = waiting.popleft()
+            except IndexError:
+                return
+            kernel(first, min(size, total - first))
+
+    helpers: list[Future[None]] = []
+    try:
+        # A pool takes no work once the main thread has ended. This thread then does it all.
+        with suppress(RuntimeError):
+            for _ in range(min(threads, len(waiting)) - 1):
+                helpers.append(pool(threads - 1).submit(work))
+        work()
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
