@@ -1,0 +1,22 @@
+"""A readable reference of the ITB Triple Ouroboros cipher, with SIMD backends.
+
+ITB is experimental and has had no independent review. Do not rely on it to protect anything.
+"""
+
+from .backend import Backend, available_backends, default_backend
+from .cipher import Cipher
+from .errors import BackendError, DecryptionError, Error, KeyFileError, SecurityWarning
+from .key import Key
+
+__all__ = [
+    "Backend",
+    "BackendError",
+    "Cipher",
+    "DecryptionError",
+    "Error",
+    "Key",
+    "KeyFileError",
+    "SecurityWarning",
+    "available_backends",
+    "default_backend",
+]

@@ -1,0 +1,5 @@
+"""`python -m itbref`."""
+
+from .cli import main
+
+main(prog_name="itbref")

@@ -1,0 +1,100 @@
+"""Reading JSON objects field by field, with errors that name the field and never its value."""
+
+import json
+import re
+from collections.abc import Collection
+from typing import Any, NoReturn, TypeVar
+
+from .errors import KeyFileError
+
+T = TypeVar("T")
+
+KINDS = {
+    str: "a string",
+    int: "an integer",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+}
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build an object. A repeated name is ambiguous, so it is refused."""
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields:
+            raise KeyFileError(f"{shown(name)}: the field appears twice")
+        fields[name] = value
+    return fields
+
+
+def shown(name: str) -> str:
+    """Return a field's name as a message may hold it: short, and free of control characters."""
+    return name if re.fullmatch(r"\w{1,24}", name, re.ASCII) else ascii(name[:24])
+
+
+class Fields:
+    """One object. Each field is taken once, and `finish` refuses any that is left."""
+
+    def __init__(self, values: dict[str, Any], path: str = "") -> None:
+        self._values = dict(values)
+        self._path = path
+
+    @classmethod
+    def parse(cls, text: str | bytes) -> "Fields":
+        """Return the object that `text` holds."""
+        try:
+            document = text.removeprefix("\ufeff") if isinstance(text, str) else text
+            values = json.loads(document, object_pairs_hook=without_repeats)
+        except json.JSONDecodeError as error:
+            raise KeyFileError(f"not a key file: the JSON is not valid: {error}") from None
+        except (ValueError, RecursionError):
+            raise KeyFileError("not a key file: not JSON text, or nested too deeply") from None
+        if not isinstance(values, dict):
+            raise KeyFileError("not a key file: it must hold a JSON object")
+        return cls(values)
+
+    def refuse(self, name: str, problem: str) -> NoReturn:
+        """Raise the error for a field."""
+        raise KeyFileError(f"{self._path}{name}: {problem}") from None
+
+    def optional(self, name: str, kind: type[T]) -> T:
+        """Take a field that a writer leaves out when it is empty or zero."""
+        return self.required(name, kind) if name in self._values else kind()
+
+    def required(self, name: str, kind: type[T]) -> T:
+        """Take a field that must be there."""
+        if name not in self._values:
+            self.refuse(name, "the field is missing")
+        value = self._values.pop(name)
+        if type(value) is not kind:
+            self.refuse(name, f"must be {KINDS[kind]}")
+        return value
+
+    def one_of(self, name: str, allowed: Collection[T]) -> T:
+        """Take a field that has one of a few values."""
+        value = self.required(name, type(next(iter(allowed))))
+        self.check_one_of(name, value, allowed)
+        return value
+
+    def check_one_of(self, name: str, value: object, allowed: Collection[object]) -> None:
+        """Refuse a field unless its value is allowed."""
+        if value not in list(allowed):
+            choices = ", ".join(map(str, allowed))
+            self.refuse(name, f"must be {'one of ' if len(allowed) > 1 else ''}{choices}")
+
+    def hexadecimal(self, name: str) -> bytes:
+        """Take an optional string of hex digits."""
+        digits = self.optional(name, str)
+        if len(digits) % 2 or not re.fullmatch("[0-9a-fA-F]*", digits):
+            self.refuse(name, "must be an even number of hexadecimal digits")
+        return bytes.fromhex(digits)
+
+    def child(self, name: str) -> "Fields":
+        """Take a nested object."""
+        return Fields(self.required(name, dict), f"{self._path}{name}.")
+
+    def finish(self) -> None:
+        """Refuse any field that nothing has taken."""
+        for name in self._values:
+            self.refuse(shown(name), "unknown field")
