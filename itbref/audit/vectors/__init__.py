@@ -1,0 +1,6 @@
+"""Vector files: checking them on a backend, and writing ours (docs/vectors.md)."""
+
+from .files import check_file, find_files, own_folder
+from .write import write_files
+
+__all__ = ["check_file", "find_files", "own_folder", "write_files"]

@@ -1,0 +1,106 @@
+"""The fields that several schemas share, read and written (Triple 14.1)."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from ...reference.chainhash import Seed
+from ...reference.key import CoreKey, Seeds
+from ...reference.macs import Mac
+from ...reference.primitives import Adapter
+from ...reference.randomness import SeededRandom
+from ...reference.revisions import Revision
+from ...reference.stages import Backend
+from ..running import draw_seeds
+
+Case: TypeAlias = dict[str, Any]
+
+# Raises Mismatch if the case fails. Returns whether it went through the backend's own stages.
+Check: TypeAlias = Callable[[Case, Revision, Backend], bool]
+
+SETTINGS = ("barrier_fill", "tag_stub")  # left out when they have their defaults
+
+
+class Mismatch(Exception):
+    """A case does not hold."""
+
+
+def expect(what: str, actual: object, expected: object) -> None:
+    """Fail the case unless the two are equal."""
+    if actual != expected:
+        raise Mismatch(f"{what} differs")
+
+
+def unhex(case: Case, field: str) -> bytes:
+    """Return a byte string of the case."""
+    try:
+        return bytes.fromhex(case[field])
+    except (TypeError, ValueError):
+        raise Mismatch(f"{field} is not a string of hexadecimal bytes") from None
+
+
+def unhex_each(case: Case, field: str) -> list[bytes]:
+    """Return a list of byte strings of the case."""
+    return [unhex({field: entry}, field) for entry in case[field]]
+
+
+def hex_each(strings: Sequence[bytes]) -> list[str]:
+    """Return byte strings as a case holds them."""
+    return [string.hex() for string in strings]
+
+
+def read_adapter(case: Case, revision: Revision) -> Adapter:
+    """Return the case's primitive."""
+    if case["primitive"] not in revision.adapters:
+        raise Mismatch(f"unknown primitive {case['primitive']!r}")
+    return revision.adapters[case["primitive"]]
+
+
+def read_seed(case: Case, revision: Revision, components: str = "components") -> Seed:
+    """Return the seed in the fields `primitive`, `hash_key` and `components`."""
+    return Seed(read_adapter(case, revision), unhex(case, "hash_key"), unhex(case, components))
+
+
+def seed_fields(seed: Seed) -> Case:
+    """Return a seed's secrets as a case holds them."""
+    return {"components": seed.components.hex(), "hash_key": seed.fixed_key.hex()}
+
+
+def read_seeds(case: Case, revision: Revision) -> Seeds:
+    """Return the eight seeds, each of which may override the case's primitive."""
+    default = {"primitive": case["primitive"]}
+    return Seeds(*(read_seed(default | case["seeds"][name], revision) for name in Seeds._fields))
+
+
+def read_key(case: Case, revision: Revision, seeds: Seeds, mac: Mac | None) -> CoreKey:
+    """Return the key that has the case's parameters."""
+    settings = {name: case[name] for name in SETTINGS if name in case}
+    return CoreKey(revision, seeds, mac, case["nonce_bits"], **settings)
+
+
+def key_fields(key: CoreKey) -> Case:
+    """Return a key as a case holds it."""
+    usual = key.seeds.noise
+    seeds = {
+        name: seed_fields(seed)
+        | ({} if seed.adapter == usual.adapter else {"primitive": seed.adapter.name})
+        for name, seed in key.seeds._asdict().items()
+    }
+    return {
+        "primitive": usual.adapter.name,
+        "key_bits": usual.bits,
+        "nonce_bits": key.nonce_bits,
+        "seeds": seeds,
+        "mac": key.mac and {"name": key.mac.name, "key": key.mac.key.hex()},
+    } | {
+        name: getattr(key, name)
+        for name in SETTINGS
+        if getattr(key, name) != getattr(CoreKey, name)
+    }
+
+
+def seeded_key(random: SeededRandom, case: Case, revision: Revision) -> CoreKey:
+    """Draw the key that a `digests` entry describes: the seeds, then the MAC key."""
+    if case["key_bits"] not in range(512, 2049):
+        raise Mismatch("key_bits must be from 512 to 2048")
+    seeds = draw_seeds(random, read_adapter(case, revision), case["key_bits"])
+    return read_key(case, revision, seeds, case["mac"] and Mac(case["mac"], random.read(32)))

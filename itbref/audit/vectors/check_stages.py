@@ -1,0 +1,127 @@
+"""Checks for the schemas `itb-stages/1` and `itb-interlock-lanes/1`: one stage at a time."""
+
+import hashlib
+
+from ...reference.chainhash import Counted, Seed
+from ...reference.interlock import BLOCK_SIZE, RANK_SIZE
+from ...reference.key import CoreKey
+from ...reference.notation import chunks, le
+from ...reference.pixels import PIXEL_SIZE, region_spans
+from ...reference.primitives import ADAPTERS, Adapter
+from ...reference.primitives.siphash import siphash24
+from ...reference.randomness import SeededRandom
+from ...reference.revisions import Nonces, Revision
+from ...reference.stages import REFERENCE, Backend
+from .. import running
+from ..trace import observed_masks
+from .cases import (
+    Case,
+    Mismatch,
+    expect,
+    read_key,
+    read_seed,
+    read_seeds,
+    seeded_key,
+    unhex,
+    unhex_each,
+)
+
+
+def lock_ranks(revision: Revision, lock: Seed, nonce: bytes, backend: Backend) -> Counted:
+    """Return the rank hashes of a lock seed. The key's other seeds do not matter to them."""
+    others = running.draw_seeds(SeededRandom(b"unused"), lock.adapter, 512)
+    key = CoreKey(revision, others._replace(lock=lock), None, 8 * len(nonce))
+    return revision.ranks(key, Nonces(main=b"", interlock=nonce), backend)
+
+
+def masks_of(rank: int, backend: Backend) -> list[str]:
+    """Return the three masks that `backend` derives from a rank."""
+    ranks = running.aimed(b"\x03", bytes(8), 0, le(rank, RANK_SIZE))
+    return observed_masks(backend, ranks, 1)[0]
+
+
+def side_by_side(key: bytes, seed: bytes, data: bytes) -> bytes:
+    """The test-only hash of upstream's lane digests: siphash24 under each 16 bytes of the seed."""
+    return b"".join(siphash24(key, part, data) for part in chunks(seed, 16))
+
+
+def lanes_digest(case: Case, revision: Revision, backend: Backend) -> bytes:
+    """Return the SHA-256 of the lanes of an `itb-interlock-lanes/1` case."""
+    adapter = ADAPTERS["siphash24"]
+    if case["width"] != 128:
+        adapter = Adapter("test-only", case["width"] // 8, 0, side_by_side)
+    lock = Seed(adapter, b"", unhex(case, "components"))
+    ranks = lock_ranks(revision, lock, unhex(case, "interlock_nonce"), backend)
+
+    frame = unhex(case, "input")
+    frame += bytes(-len(frame) % BLOCK_SIZE)
+    lanes = running.split(backend, frame, ranks)
+    expect("the merged frame", running.merge(backend, lanes, ranks), frame)
+    return hashlib.sha256(b"".join(lanes)).digest()
+
+
+def check_lanes_digest(case: Case, revision: Revision, backend: Backend) -> bool:
+    """The digest of the three lanes. Only width 128 uses a real primitive."""
+    if case["width"] not in (128, 256, 512):
+        raise Mismatch("width must be 128, 256 or 512")
+    on_backend = bool(case["width"] == 128)
+    digest = lanes_digest(case, revision, backend if on_backend else REFERENCE)
+    expect("lanes_sha256", digest, unhex(case, "lanes_sha256"))
+    return on_backend
+
+
+def check_masks(case: Case, revision: Revision, backend: Backend) -> bool:
+    """The masks of one rank (Triple 6.2)."""
+    masks = [int(mask, 16) for mask in masks_of(int(case["rank"], 16), backend)]
+    expect("masks", masks, [int(mask, 16) for mask in case["masks"]])
+    return True
+
+
+def check_interlock(case: Case, revision: Revision, backend: Backend) -> bool:
+    """A frame and its lanes, in both directions (Triple 6)."""
+    ranks = lock_ranks(revision, read_seed(case, revision), unhex(case, "interlock_nonce"), backend)
+    frame, lanes = unhex(case, "frame"), unhex_each(case, "lanes")
+    expect("lanes", running.split(backend, frame, ranks), lanes)
+    expect("frame", running.merge(backend, lanes, ranks), frame)
+    return True
+
+
+def check_cobs(case: Case, revision: Revision, backend: Backend) -> bool:
+    """A lane and its encoding, in both directions; with no lane, a refusal (Triple 7)."""
+    encoded = unhex(case, "encoded")
+    lane = None if case["lane"] is None else unhex(case, "lane")
+    if lane is not None:
+        expect("encoded", running.cobs_encode(backend, lane), encoded)
+    expect("lane", running.cobs_decode(backend, encoded + b"\0"), lane)
+    return True
+
+
+def size_fields(case: Case, revision: Revision) -> Case:
+    """Return the expected values of a `sizes` case."""
+    usual = {"primitive": "siphash24", "nonce_bits": 512, "mac": None}
+    key = seeded_key(SeededRandom(b"unused"), usual | case, revision)
+    side = revision.side(key, case["encoded_lengths"])
+    return {"side": side, "region_pixels": [len(span) for span in region_spans(side**2)]}
+
+
+def check_size(case: Case, revision: Revision, backend: Backend) -> bool:
+    """The container's side and regions (Triple 8). Every backend uses the reference's sizing."""
+    for field, value in size_fields(case, revision).items():
+        expect(field, value, case[field])
+    return False
+
+
+def check_pixels(case: Case, revision: Revision, backend: Backend) -> bool:
+    """Three payloads and their container, in both directions (Triple 9)."""
+    key = read_key(case, revision, read_seeds(case, revision), None)
+    random, container = unhex(case, "random"), unhex(case, "container")
+    if len(random) % PIXEL_SIZE or len(random) < 3 * PIXEL_SIZE:
+        raise Mismatch("random must hold three or more whole pixels")
+    nonces = Nonces(main=unhex(case, "main_nonce"), interlock=b"")
+    expect("the nonce's size", len(nonces.main), key.nonce_size)
+    regions = revision.regions(key, nonces, len(random) // PIXEL_SIZE, backend)
+
+    payloads = unhex_each(case, "payloads")
+    expect("container", running.embed(backend, payloads, regions, random), container)
+    expect("payloads", running.extract(backend, container, regions), payloads)
+    return True
