@@ -7,5 +7,5 @@ setup(
     package_dir={"itbref.vectors": "vectors"},
     package_data={"itbref": ["py.typed"], "itbref.vectors": ["*.json"]},
     cffi_modules=["backends/build_extension.py:builder"],
-    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"force": True}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"force": "1"}},
 )

@@ -76,6 +76,14 @@ def tier(name: str) -> str:
     return "+".join(upgrades(name) if name in NATIVE else ()) or "base"
 
 
+def description(name: str) -> str:
+    """Say at which tier a usable backend runs, and what it rests on."""
+    if name not in NATIVE:
+        return "pure Python"
+    needs = NATIVE[name].needs
+    return f"tier {tier(name)}; " + (f"has {', '.join(needs)}" if needs else "needs no CPU feature")
+
+
 def available_backends() -> tuple[str, ...]:
     """Return the names of the backends that can run here, from slowest to fastest."""
     return tuple(name for name in NAMES if obstacle(name) is None)

@@ -1,0 +1,1 @@
+"""The benchmark: first agree with the reference, then measure (docs/benchmarks.md)."""

@@ -1,0 +1,72 @@
+"""The check that a backend must pass before it is timed."""
+
+import time
+from typing import NamedTuple
+
+from ..audit.running import draw_seeds, open_wire, seal
+from ..audit.trace import Tracer
+from ..errors import DecryptionError
+from ..reference.key import CoreKey
+from ..reference.primitives import ADAPTERS
+from ..reference.randomness import NOISE_KEY_SIZE, SeededRandom, keystream
+from ..reference.revisions import INTERLOCKED
+from ..reference.stages import REFERENCE, Backend
+from .measure import KEY_BITS, NONCE_BITS, Speed
+
+# This fills the smallest container of the benchmark's key, which is more than one tile of a kernel.
+LENGTH = 7500
+
+
+class Sample(NamedTuple):
+    """A message that the reference has sealed under a key like the benchmark's."""
+
+    key: CoreKey
+    plaintext: bytes
+    wire: bytes
+    seconds: float  # that the reference took
+
+
+def sealed(backend: Backend, key: CoreKey, plaintext: bytes) -> bytes:
+    """Seal with the same randomness every time."""
+    return seal(backend, key, plaintext, SeededRandom(b"sample"), None)
+
+
+def make_sample(primitive: str) -> Sample:
+    """Run the reference on random bytes, a run of zeros and a run with no zero."""
+    random = SeededRandom(primitive.encode())
+    key = CoreKey(INTERLOCKED, draw_seeds(random, ADAPTERS[primitive], KEY_BITS), None, NONCE_BITS)
+    plaintext = random.read(LENGTH - 2000) + bytes(400) + b"\xff" * 1600
+    start = time.perf_counter()
+    wire = sealed(REFERENCE, key, plaintext)
+    return Sample(key, plaintext, wire, time.perf_counter() - start)
+
+
+def reference_speed(sample: Sample) -> Speed:
+    """Return the reference's speed on the sample, from one run each way."""
+    start = time.perf_counter()
+    open_wire(REFERENCE, sample.key, sample.wire, is_stream=False)
+    return Speed.of(LENGTH, sample.seconds, time.perf_counter() - start)
+
+
+def disagreement(backend: Backend, sample: Sample) -> str | None:
+    """Return the first thing that `backend` does differently from the reference, if any."""
+    if sealed(backend, sample.key, sample.plaintext) != sample.wire:
+        ours, theirs = Tracer(REFERENCE), Tracer(backend)
+        for tracer in (ours, theirs):
+            sealed(tracer, sample.key, sample.plaintext)
+        differing = (
+            name for name, value in ours.traces[0].items() if theirs.traces[0][name] != value
+        )
+        return f"its wire differs, first in the {next(differing, 'pixels')}"
+
+    try:
+        if open_wire(backend, sample.key, sample.wire, is_stream=False) != sample.plaintext:
+            return "it decrypts to other data"
+    except DecryptionError:
+        return "it refuses the reference's wire"
+
+    key, noise = sample.plaintext[:NOISE_KEY_SIZE], bytearray(LENGTH)
+    backend.keystream(backend.noise_cipher, key, memoryview(noise))
+    return (
+        None if noise == keystream(backend.noise_cipher, key, LENGTH) else "its keystream differs"
+    )

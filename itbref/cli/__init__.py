@@ -1,0 +1,60 @@
+"""The command line. Exit status 0, 1 for a failure, and 2 for wrong usage."""
+
+import errno
+import signal
+import warnings
+from typing import Any
+
+import click
+
+from ..errors import Error
+from .backends import backends
+from .bench import bench
+from .crypt import decrypt, encrypt
+from .keys import inspect, keygen
+from .terminal import printable, warn
+from .vectors import vectors
+
+
+class Commands(click.Group):
+    """Gives each expected failure and each warning one line, and no traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Being terminated unwinds like Ctrl-C, so that no partial output is left behind.
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", UserWarning)
+                warnings.showwarning = lambda message, *_, **__: warn(str(message))
+                return super().invoke(ctx)
+        except Error as error:
+            raise click.ClickException(printable(str(error))) from None
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(printable(f"{where}{error.strerror or error}")) from None
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+
+
+EXAMPLE = """\b
+Example:
+  itbref keygen -o my.key
+  itbref encrypt -k my.key -o notes.itb notes.txt
+  itbref decrypt -k my.key notes.itb
+"""
+
+
+@click.group(
+    cls=Commands,
+    commands=[keygen, encrypt, decrypt, inspect, backends, vectors, bench],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=EXAMPLE,
+)
+@click.version_option(package_name="itbref")
+def main() -> None:
+    """A reference of the ITB Triple Ouroboros cipher, which is experimental and unreviewed.
+
+    ITBREF_BACKEND chooses the backend, and ITBREF_THREADS the number of threads.
+    """

@@ -1,0 +1,84 @@
+"""`encrypt` and `decrypt`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from ..cipher import Cipher
+from ..errors import DecryptionError
+from . import files
+from .options import PATH, Command, load_key, revision_option
+from .terminal import warn
+
+
+def file_options(command: Command) -> Command:
+    """Add the options of both commands."""
+    for option in (
+        revision_option,
+        click.option(
+            "-o",
+            "--output",
+            type=PATH,
+            default="-",
+            metavar="OUT",
+            help="Default: standard output.",
+        ),
+        click.option("-k", "--key", type=PATH, required=True, metavar="KEY", help="The key file."),
+        click.argument("source", type=PATH, default="-", metavar="[IN]"),
+    ):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def job(
+    source: Path, key: Path, output: Path, revision: str | None
+) -> Iterator[tuple[Cipher, IO[bytes], IO[bytes]]]:
+    """Yield the cipher and both files. The output is opened last, when all else is in order."""
+    cipher = Cipher(load_key(key, revision))
+    if cipher.backend == "reference" and sys.stderr.isatty():
+        warn("the reference backend handles only a few kilobytes a second")
+    with files.reading(source) as reader:
+        files.refuse_to_overwrite(output, reader, key)
+        with files.writing(output) as writer, files.with_progress(reader) as counted:
+            yield cipher, counted, writer
+
+
+@click.command(epilog="\b\nExample:\n  tar c notes | itbref encrypt -k my.key -o notes.itb")
+@file_options
+def encrypt(source: Path, key: Path, output: Path, revision: str | None) -> None:
+    """Encrypt the file IN, or standard input."""
+    if output == files.STANDARD and sys.stdout.isatty():
+        raise click.UsageError("ciphertext is not written to a terminal; use -o or a pipe")
+    with job(source, key, output, revision) as (cipher, reader, writer):
+        cipher.encrypt_stream(reader, writer)
+
+
+class WatchedSink:
+    """Passes bytes on, and remembers whether any have gone."""
+
+    def __init__(self, sink: IO[bytes]) -> None:
+        self._sink = sink
+        self.used = False
+
+    def write(self, data: bytes, /) -> int:
+        self.used = True
+        return self._sink.write(data)
+
+
+@click.command(epilog="\b\nExample:\n  itbref decrypt -k my.key notes.itb | tar x")
+@file_options
+def decrypt(source: Path, key: Path, output: Path, revision: str | None) -> None:
+    """Decrypt the file IN, or standard input. On failure, a file OUT is left as it was."""
+    with job(source, key, output, revision) as (cipher, reader, writer):
+        sink = WatchedSink(writer)
+        try:
+            cipher.decrypt_stream(reader, sink)
+        except DecryptionError as error:
+            if sink.used and not files.is_replaced(output):
+                raise click.ClickException(f"{error}; the output so far is incomplete") from None
+            raise

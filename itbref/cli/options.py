@@ -1,0 +1,30 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+import click
+
+from ..errors import KeyFileError
+from ..key import Key
+from ..reference.revisions import REVISIONS
+
+Command: TypeAlias = Callable[..., None]
+
+# A file that cannot be opened is a failure, not wrong usage, so click does not look at it.
+PATH = click.Path(path_type=Path, readable=False)
+
+REVISION_NAMES = click.Choice(list(REVISIONS), case_sensitive=False)
+
+revision_option = click.option(
+    "--revision", type=REVISION_NAMES, help="The revision, for a key that does not name its own."
+)
+
+
+def load_key(path: Path, revision: str | None) -> Key:
+    """Read a key, naming its file in any error."""
+    try:
+        return Key.load(path, revision)
+    except KeyFileError as error:
+        raise KeyFileError(f"{path}: {error}") from None
