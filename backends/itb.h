@@ -94,4 +94,7 @@ void itb_cpuid(uint32_t leaf, uint32_t *registers);
 /* XCR0: the register files that the operating system saves; 0 if it does not say. */
 uint64_t itb_xcr0(void);
 
+/* Asks the operating system, where it has the notion, to back a buffer with huge pages. */
+void itb_advise_huge_pages(uint8_t *buffer, size_t size);
+
 #endif

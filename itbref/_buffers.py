@@ -1,9 +1,11 @@
 """Between the caller's buffers and files and the pipeline's byte views."""
 
+import io
 import mmap
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import Protocol
 
+from .backend import extension
 from .reference.notation import Buffer
 from .reference.workspace import plain_buffer
 
@@ -54,14 +56,29 @@ def write_fully(sink: Sink, data: Buffer) -> None:
         rest = rest[written:] if isinstance(written, int) else b""
 
 
-def allocate(size: int) -> memoryview:
-    """Return at least `size` new bytes.
+def ask_for_huge_pages(untouched: memoryview) -> None:
+    """The first touch of ordinary pages costs as much as a fast stage does; of huge ones, little."""
+    if len(untouched) >= HUGE_PAGE and not extension.problem:
+        with extension.ffi.from_buffer(untouched) as pages:
+            extension.lib.itb_advise_huge_pages(pages, len(pages))
 
-    Touching fresh 4 KiB pages costs as much as a fast stage, so large buffers ask for huge ones.
-    """
-    if size < HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
+
+def allocate(size: int) -> memoryview:
+    """Return at least `size` new bytes for a workspace."""
+    if size < HUGE_PAGE:
         return plain_buffer(size)
-    pages = mmap.mmap(-1, size + -size % HUGE_PAGE + HUGE_PAGE, flags=mmap.MAP_PRIVATE)
-    with suppress(OSError):  # It is only advice, which a kernel may not know.
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(pages)
+    # Unlike a bytearray, a private mapping is untouched. The spare page lets records vary in size.
+    pages = memoryview(mmap.mmap(-1, size + HUGE_PAGE, access=mmap.ACCESS_COPY))
+    ask_for_huge_pages(pages)
+    return pages
+
+
+def join(parts: Iterable[Buffer], likely_size: int) -> bytes:
+    """Concatenate views, each of which may be overwritten when the next is made."""
+    # A BytesIO that alone holds its `bytes` writes in place, and hands them back without a copy.
+    joined = io.BytesIO(bytes(likely_size))
+    with joined.getbuffer() as view:
+        ask_for_huge_pages(view)
+    joined.writelines(parts)
+    joined.truncate()
+    return joined.getvalue()

@@ -1,10 +1,11 @@
 """Encrypting and decrypting buffers and files."""
 
-import io
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
-from ._buffers import Sink, Source, allocate, byte_view, read_fully, write_fully
+from ._buffers import Sink, Source, allocate, byte_view, join, read_fully, write_fully
 from .backend.selection import select
 from .errors import KeyFileError
 from .key import Key
@@ -18,7 +19,9 @@ from .reference.workspace import Workspace
 
 
 class Cipher:
-    """A key on a backend. It keeps no state between calls, so threads may share it.
+    """A key on a backend. Threads may share it.
+
+    Between calls it keeps only its scratch memory, about four times the largest record so far.
 
     `backend` is a name, `auto` or a `Backend` object; None reads ITBREF_BACKEND. `threads` is
     the most that one call of a C backend uses; None reads ITBREF_THREADS, and then takes every
@@ -43,6 +46,7 @@ class Cipher:
             raise ValueError(f"the {key.revision} revision has no desync layers to turn off")
         self._key = key
         self._backend = select(backend, threads)
+        self._idle: deque[Workspace] = deque(maxlen=1)
 
     def __repr__(self) -> str:
         return f"<Cipher {self._key!r} on {self.backend}>"
@@ -58,11 +62,13 @@ class Cipher:
         # Upstream's message call makes one record of whatever fits in one (Session 1).
         whole = self._key.mode.startswith("singlemsg") and len(view) <= MAX_PLAINTEXT
         chunk_size = MAX_PLAINTEXT if whole else self._key.chunk_size
-        return _join(self._seal(stream.reader(view), chunk_size))
+        # A wire is about 8/7 of its plaintext, and a little more for each record.
+        return join(self._seal(stream.reader(view), chunk_size), len(view) * 7 // 6)
 
     def decrypt(self, wire: Buffer) -> bytes:
         """Return the plaintext, or raise DecryptionError."""
-        return _join(self._open(stream.reader(byte_view(wire))))
+        view = byte_view(wire)
+        return join(self._open(stream.reader(view)), len(view) * 7 // 8)
 
     def encrypt_stream(self, source: Source, sink: Sink) -> None:
         """Encrypt a binary file to its end, in memory bounded by the key's chunk size."""
@@ -83,23 +89,21 @@ class Cipher:
             raise KeyFileError(f"p.chunk: a record holds at most {MAX_PLAINTEXT} bytes")
         backend = self._backend
         random = SystemRandom(partial(backend.keystream, backend.noise_cipher))
-        return stream.seal_stream(
-            self._key._core,
-            read,
-            chunk_size,
-            random=random,
-            backend=backend,
-            space=Workspace(allocate),
-        )
+        with self._workspace() as space:
+            yield from stream.seal_stream(
+                self._key._core, read, chunk_size, random=random, backend=backend, space=space
+            )
 
     def _open(self, read: Read) -> Iterator[Buffer]:
-        return stream.open_stream(
-            self._key._core, read, backend=self._backend, space=Workspace(allocate)
-        )
+        with self._workspace() as space:
+            yield from stream.open_stream(self._key._core, read, backend=self._backend, space=space)
 
-
-def _join(parts: Iterable[Buffer]) -> bytes:
-    """Concatenate views, each of which is overwritten when the next is made."""
-    joined = io.BytesIO()
-    joined.writelines(parts)
-    return joined.getvalue()
+    @contextmanager
+    def _workspace(self) -> Iterator[Workspace]:
+        """Lend the idle workspace, or a new one. Only a call that succeeds gives it back."""
+        try:
+            space = self._idle.pop()
+        except IndexError:
+            space = Workspace(allocate)
+        yield space
+        self._idle.append(space)

@@ -18,19 +18,16 @@ typedef __m128i aes_register;
 #define AESENC _mm_aesenc_si128
 #define AESENCLAST _mm_aesenclast_si128
 #define EVERY_LANE(block) (block)
-#define LOW_WORDS_FIRST(x) (x)
 #elif AES_LANES == 2
 typedef __m256i aes_register;
 #define AESENC _mm256_aesenc_epi128
 #define AESENCLAST _mm256_aesenclast_epi128
 #define EVERY_LANE _mm256_broadcastsi128_si256
-#define LOW_WORDS_FIRST(x) _mm256_permute4x64_epi64(x, 0xD8)
 #else
 typedef __m512i aes_register;
 #define AESENC _mm512_aesenc_epi128
 #define AESENCLAST _mm512_aesenclast_epi128
 #define EVERY_LANE _mm512_broadcast_i32x4
-#define LOW_WORDS_FIRST(x) _mm512_permutexvar_epi64((__m512i)(aes_vec){0, 2, 4, 6, 1, 3, 5, 7}, x)
 #endif
 
 #if AES_LANES < 4 /* 16 registers */
@@ -73,7 +70,17 @@ INLINE void aes_store(void *to, aes_vec x) {
 }
 
 INLINE void aes_store_words(uint64_t *low, uint64_t *high, aes_vec x) {
-    aes_register words = LOW_WORDS_FIRST((aes_register)x);
-    memcpy(low, &words, sizeof words / 2);
-    memcpy(high, (const char *)&words + sizeof words / 2, sizeof words / 2);
+#if AES_LANES == 1
+    *low = x[0];
+    *high = x[1];
+#elif AES_LANES == 2
+    const __m256i words = _mm256_permute4x64_epi64((__m256i)x, 0xD8);
+    _mm_storeu_si128((void *)low, _mm256_castsi256_si128(words));
+    _mm_storeu_si128((void *)high, _mm256_extracti128_si256(words, 1));
+#else
+    const aes_vec order = {0, 2, 4, 6, 1, 3, 5, 7};
+    const __m512i words = _mm512_permutexvar_epi64((__m512i)order, (__m512i)x);
+    _mm256_storeu_si256((void *)low, _mm512_castsi512_si256(words));
+    _mm256_storeu_si256((void *)high, _mm512_extracti64x4_epi64(words, 1));
+#endif
 }

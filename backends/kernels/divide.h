@@ -57,13 +57,26 @@ INLINE u64v divide(const u64v limbs[4], const limb_weights *by, uint64_t modulus
     return remainder + (negative & modulus);
 }
 
-/* Replaces the low and high words of `count` ranks by i0 and i1. */
-static void divide_ranks(const divider *d, uint64_t *low, uint64_t *high, size_t count) {
-    for (size_t i = 0; i < count; i += LANES64) {
-        const u64v x = load(low + i), y = load(high + i);
-        const u64v limbs[4] = {x & LOW_HALF, x >> 32, y & LOW_HALF, y >> 32};
-        u64v carry = {0};
-        store(high + i, divide(limbs, &d->b, CHOICES_B, &carry));
-        store(low + i, divide(limbs, &d->a, CHOICES_A, &carry));
+INLINE void load_limbs(u64v limbs[4], const uint64_t *low, const uint64_t *high) {
+    const u64v x = load(low), y = load(high);
+    limbs[0] = x & LOW_HALF;
+    limbs[1] = x >> 32;
+    limbs[2] = y & LOW_HALF;
+    limbs[3] = y >> 32;
+}
+
+/* Replaces the low and high words of up to ITB_TILE ranks by i0 and i1. A pass for each division
+ * keeps the dependency chains short and the weights in registers. */
+static void divide_ranks(divider d, uint64_t *low, uint64_t *high, size_t count) {
+    u64v limbs[4], carry[ITB_TILE / LANES64], i1[ITB_TILE / LANES64];
+    for (size_t v = 0; v < count / LANES64; v++) {
+        load_limbs(limbs, low + LANES64 * v, high + LANES64 * v);
+        carry[v] = broadcast64(0);
+        i1[v] = divide(limbs, &d.b, CHOICES_B, &carry[v]);
+    }
+    for (size_t v = 0; v < count / LANES64; v++) {
+        load_limbs(limbs, low + LANES64 * v, high + LANES64 * v);
+        store(low + LANES64 * v, divide(limbs, &d.a, CHOICES_A, &carry[v]));
+        store(high + LANES64 * v, i1[v]);
     }
 }

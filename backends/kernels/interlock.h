@@ -67,7 +67,7 @@ INLINE void interlock(uint8_t *frame, const itb_hash *ranks, uint8_t *const *lan
         /* Rows 2j and 2j + 1 hold the rank of block j of every group, and end as its masks. */
         for (size_t j = 0; j < per_group && j < blocks; j++) {
             uint64_t *masks0 = tile[2 * j], *masks1 = tile[2 * j + 1];
-            divide_ranks(&dividing, masks0, masks1, padded);
+            divide_ranks(dividing, masks0, masks1, padded);
             for (size_t g = 0; g < padded; g += UNRANK_BATCH) {
                 unrank(&unranking, masks0 + g, 48);
                 unrank(&unranking, masks1 + g, 32);

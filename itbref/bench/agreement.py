@@ -11,7 +11,7 @@ from ..reference.primitives import ADAPTERS
 from ..reference.randomness import NOISE_KEY_SIZE, SeededRandom, keystream
 from ..reference.revisions import INTERLOCKED
 from ..reference.stages import REFERENCE, Backend
-from .measure import KEY_BITS, NONCE_BITS, Speed
+from .measure import KEY_BITS, NONCE_BITS, rate
 
 # This fills the smallest container of the benchmark's key, which is more than one tile of a kernel.
 LENGTH = 7500
@@ -23,7 +23,7 @@ class Sample(NamedTuple):
     key: CoreKey
     plaintext: bytes
     wire: bytes
-    seconds: float  # that the reference took
+    speed: float  # of the reference, in MB/s
 
 
 def sealed(backend: Backend, key: CoreKey, plaintext: bytes) -> bytes:
@@ -38,14 +38,14 @@ def make_sample(primitive: str) -> Sample:
     plaintext = random.read(LENGTH - 2000) + bytes(400) + b"\xff" * 1600
     start = time.perf_counter()
     wire = sealed(REFERENCE, key, plaintext)
-    return Sample(key, plaintext, wire, time.perf_counter() - start)
+    return Sample(key, plaintext, wire, rate(LENGTH, time.perf_counter() - start))
 
 
-def reference_speed(sample: Sample) -> Speed:
-    """Return the reference's speed on the sample, from one run each way."""
+def reference_decryption_speed(sample: Sample) -> float:
+    """Return the MB/s at which the reference opens the sample."""
     start = time.perf_counter()
     open_wire(REFERENCE, sample.key, sample.wire, is_stream=False)
-    return Speed.of(LENGTH, sample.seconds, time.perf_counter() - start)
+    return rate(LENGTH, time.perf_counter() - start)
 
 
 def disagreement(backend: Backend, sample: Sample) -> str | None:

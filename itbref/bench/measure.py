@@ -33,22 +33,22 @@ THOROUGH = Effort(seconds=1.5, runs=7)
 
 
 class Speed(NamedTuple):
-    """Millions of plaintext bytes a second, on messages of `size` bytes."""
+    """MB/s of plaintext, on messages of `size` bytes."""
 
     size: int
     encrypt: float
     decrypt: float
 
-    @classmethod
-    def of(cls, size: int, encrypt_seconds: float, decrypt_seconds: float) -> "Speed":
-        """Return the speed of runs that took these times."""
-        return cls(size, size / encrypt_seconds / 1e6, size / decrypt_seconds / 1e6)
+
+def rate(size: int, seconds: float) -> float:
+    """Return millions of bytes a second."""
+    return size / seconds / 1e6
 
 
 def yardstick() -> float:
     """Return the MB/s of the blake3 library on 1 MiB, by which machines can be compared."""
     data = os.urandom(MIB)
-    return MIB / min(timeit.repeat(lambda: blake3(data).digest(), number=1, repeat=300)) / 1e6
+    return rate(MIB, min(timeit.repeat(lambda: blake3(data).digest(), number=1, repeat=300)))
 
 
 def round_trip(cipher: Cipher, data: bytes) -> tuple[float, float]:
@@ -84,4 +84,4 @@ def measure(backend: Backend, primitive: str, effort: Effort) -> Speed:
     encrypting, decrypting = zip(
         *(round_trip(cipher, data) for _ in range(effort.runs)), strict=True
     )
-    return Speed.of(size, min(encrypting), min(decrypting))
+    return Speed(size, rate(size, min(encrypting)), rate(size, min(decrypting)))

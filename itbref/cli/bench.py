@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import click
 
@@ -10,6 +11,8 @@ from ..bench import agreement, measure
 from ..reference.primitives import ADAPTERS
 from ..reference.stages import REFERENCE, Backend
 from .terminal import printable
+
+Samples: TypeAlias = Mapping[str, agreement.Sample]
 
 
 @click.command(epilog="\b\nExample:\n  ITBREF_BACKEND=avx2 itbref bench --primitive blake3")
@@ -42,31 +45,45 @@ def bench(quick: bool, primitives: tuple[str, ...]) -> None:
     click.echo("Running the reference, to check the backends against it...")
     samples = {primitive: agreement.make_sample(primitive) for primitive in primitives or ADAPTERS}
 
-    agreed = [report(selection.select(name, threads), samples, effort) for name in reversed(names)]
-    if not all(agreed):
-        raise click.ClickException("a backend disagrees with the reference")
+    refused = []
+    for name in reversed(names):
+        if name == REFERENCE.name:
+            time_reference(samples, both_ways=not quick)
+        elif not check_and_time(selection.select(name, threads), samples, effort):
+            refused.append(name)
+    if refused:
+        raise click.ClickException(f"disagreement with the reference: {', '.join(refused)}")
 
 
-def report(
-    backend: Backend, samples: Mapping[str, agreement.Sample], effort: measure.Effort
-) -> bool:
-    """Print one backend's table, and return True; or say how it disagrees, and return False."""
-    title = f"\n{backend.name}, tier {selection.tier(backend.name)}"
-    if backend is REFERENCE:
-        click.echo("\nreference: one run on the message of the check")
-    else:
-        for primitive, sample in samples.items():
-            if problem := agreement.disagreement(backend, sample):
-                click.echo(f"{title}: DISAGREES with the reference on {primitive}: {problem}")
-                return False
-        click.echo(f"{title}: agrees with the reference")
-
-    click.echo(f"  {'primitive':12}{'encrypt MB/s':>14}{'decrypt MB/s':>14}{'message KiB':>14}")
+def check_and_time(backend: Backend, samples: Samples, effort: measure.Effort) -> bool:
+    """Print one backend's table and return True, or say how it disagrees and return False."""
+    title = f"{backend.name}, tier {selection.tier(backend.name)}"
     for primitive, sample in samples.items():
-        if backend is REFERENCE:
-            size, encrypt, decrypt = agreement.reference_speed(sample)
-        else:
-            size, encrypt, decrypt = measure.measure(backend, primitive, effort)
-        digits = 1 if encrypt >= 1 else 4
-        click.echo(f"  {primitive:12}{encrypt:14.{digits}f}{decrypt:14.{digits}f}{size // 1024:14}")
+        if problem := agreement.disagreement(backend, sample):
+            click.echo(f"\n{title}: DISAGREES with the reference on {primitive}: {problem}")
+            return False
+
+    heading(f"{title}: agrees with the reference")
+    for primitive in samples:
+        size, encrypt, decrypt = measure.measure(backend, primitive, effort)
+        row(primitive, f"{encrypt:.1f}", f"{decrypt:.1f}", str(size // 1024))
     return True
+
+
+def time_reference(samples: Samples, both_ways: bool) -> None:
+    """Print the reference's table. Decrypting would take as long again as the check has."""
+    heading("reference: one run, on the message of the check")
+    for primitive, sample in samples.items():
+        decrypt = f"{agreement.reference_decryption_speed(sample):.4f}" if both_ways else "-"
+        row(primitive, f"{sample.speed:.4f}", decrypt, str(len(sample.plaintext) // 1024))
+
+
+def heading(title: str) -> None:
+    """Begin a table."""
+    click.echo(f"\n{title}")
+    row("primitive", "encrypt MB/s", "decrypt MB/s", "message KiB")
+
+
+def row(primitive: str, *cells: str) -> None:
+    """Print one line of a table."""
+    click.echo(f"  {primitive:12}" + "".join(f"{cell:>14}" for cell in cells))
