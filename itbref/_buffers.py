@@ -57,7 +57,7 @@ def write_fully(sink: Sink, data: Buffer) -> None:
 
 
 def ask_for_huge_pages(untouched: memoryview) -> None:
-    """The first touch of ordinary pages costs as much as a fast stage does; of huge ones, little."""
+    """Spare a large buffer its page faults, which cost as much as a fast stage does."""
     if len(untouched) >= HUGE_PAGE and not extension.problem:
         with extension.ffi.from_buffer(untouched) as pages:
             extension.lib.itb_advise_huge_pages(pages, len(pages))

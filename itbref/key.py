@@ -167,7 +167,9 @@ def _revision(name: str) -> Revision:
 
 
 def _adapters(revision: Revision, primitive: str | Sequence[str]) -> list[Adapter]:
-    names = [primitive] * 8 if isinstance(primitive, str) else list(primitive)
+    names = [primitive] * 8 if isinstance(primitive, str) else primitive
+    if not isinstance(names, Sequence):
+        raise TypeError("primitive must be a name or a sequence of names")
     if len(names) != 8:
         raise ValueError("primitive must be one name, or eight")
     adapters = [revision.adapters[_one_of("primitive", name, revision.adapters)] for name in names]

@@ -57,17 +57,12 @@ class NativeBackend(Backend):
     noise_cipher: NoiseCipher = "chacha20"
 
     def __init__(
-        self,
-        name: str,
-        tables: Sequence[Any],
-        noise_cipher: NoiseCipher,
-        threads: int,
-        slice_unit: int = SLICE_UNIT,
+        self, name: str, tables: Sequence[Any], noise_cipher: NoiseCipher, threads: int
     ) -> None:
         self.name = name
         self.noise_cipher = noise_cipher
         self.threads = threads
-        self._slice_unit = slice_unit
+        self.slice_unit = SLICE_UNIT
         self._kernels = {
             field: getattr(table, field)
             for table in tables
@@ -128,7 +123,7 @@ class NativeBackend(Backend):
         self._run(lambda first, count: kernel(c_key, c_out, first, count), len(c_out), 384)
 
     def _run(self, kernel: Callable[[int, int], None], total: int, scale: int = 1) -> None:
-        run_in_slices(kernel, total, scale * self._slice_unit, UNITS_PER_SLICE, self.threads)
+        run_in_slices(kernel, total, scale * self.slice_unit, UNITS_PER_SLICE, self.threads)
 
     def _hash(self, hashes: Counted) -> Any:
         """Return an `itb_hash`. cffi refuses a field that is too long, and zeroes the rest."""

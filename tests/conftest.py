@@ -1,0 +1,37 @@
+import os
+
+import machines
+import pytest
+from hypothesis import HealthCheck, settings
+
+from itbref import Key
+
+settings.register_profile(
+    "quick",
+    max_examples=100,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "long", settings.get_profile("quick"), max_examples=1500, derandomize=False, print_blob=True
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def _clean_environment(monkeypatch):
+    for name in ("ITBREF_BACKEND", "ITBREF_THREADS", "ITBREF_DISABLE_CPU_FEATURES"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(params=[*machines.TIERS, machines.EMULATED])
+def backend(request):
+    """Each tier of each C backend."""
+    return machines.native(request.param)
+
+
+@pytest.fixture
+def key():
+    """A key on which even the reference is quick, with records of 1000 bytes."""
+    return Key.generate(primitive="blake2b512", key_bits=512, chunk_size=1000)

@@ -1,0 +1,221 @@
+"""`Cipher`: buffers, files and errors."""
+
+import array
+import io
+import mmap
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import itbref
+from itbref import Cipher, DecryptionError, Key, KeyFileError
+
+PREFIX, RECORD = 32, 5132  # bytes on the wire, under the `key` fixture
+
+
+def with_profile(key, old, new):
+    assert old in key.to_json()
+    return Key.from_json(key.to_json().replace(old, new))
+
+
+def reason(cipher, wire):
+    with pytest.raises(DecryptionError) as caught:
+        cipher.decrypt(wire)
+    return caught.value.reason
+
+
+class Trickle(io.RawIOBase):
+    """A pipe that moves a few bytes at a time."""
+
+    def __init__(self, content=b""):
+        self.content = io.BytesIO(content)
+
+    def read(self, size):
+        return self.content.read(min(size, 97))
+
+    def write(self, data):
+        return self.content.write(data[:89])
+
+
+@pytest.mark.parametrize("mac", [None, "kmac256", "hmac-sha256", "hmac-blake3"])
+@pytest.mark.parametrize(("length", "records"), [(0, 1), (1, 1), (1000, 1), (1001, 2), (3000, 3)])
+def test_buffers_and_streams_open_each_other(mac, length, records):
+    cipher = Cipher(Key.generate(primitive="blake3", key_bits=512, mac=mac, chunk_size=1000))
+    data, wire, opened = os.urandom(length), Trickle(), Trickle()
+
+    cipher.encrypt_stream(Trickle(data), wire)
+    assert len(wire.content.getvalue()) == PREFIX + records * RECORD == len(cipher.encrypt(data))
+    assert cipher.decrypt(wire.content.getvalue()) == data
+    cipher.decrypt_stream(Trickle(cipher.encrypt(data)), opened)
+    assert opened.content.getvalue() == data
+
+
+def test_every_backend_opens_what_every_other_wrote(key):
+    data, ciphers = os.urandom(1500), [Cipher(key, name) for name in itbref.available_backends()]
+    for sender in ciphers:
+        wire = sender.encrypt(data)
+        assert [receiver.decrypt(wire) for receiver in ciphers] == [data] * len(ciphers)
+
+
+def test_large_messages_after_small_ones_and_back():
+    cipher = Cipher(Key.generate(primitive="aesitb128", key_bits=512))
+    for data in (b"small", os.urandom(9 * 2**20), bytes(5 * 2**20), b"\xff" * 2**22, b"small"):
+        wire = cipher.encrypt(data)
+        assert type(wire) is bytes
+        assert cipher.decrypt(wire) == data
+
+
+def test_the_largest_record_with_the_longest_encoding():
+    key = Key.generate(primitive="aesitb128", key_bits=512, chunk_size=2**26, barrier_fill=32)
+    cipher, data = Cipher(key), b"\xff" * 2**26
+    wire = cipher.encrypt(data)
+    assert len(wire) == PREFIX + 132 + 8 * (3104 + 31) ** 2
+    assert cipher.decrypt(wire) == data
+
+
+def test_nonces_fill_and_noise_are_fresh(key, backend):
+    cipher = Cipher(key, backend)
+    first, second = cipher.encrypt(bytes(2000)), cipher.encrypt(bytes(2000))
+    pieces = [wire[at : at + 16] for wire in (first, second) for at in range(0, len(wire) - 16, 16)]
+    assert len(set(pieces)) == len(pieces)
+
+
+def test_each_bulk_draw_has_its_own_key(key):
+    class Watching(itbref.reference.stages.ReferenceBackend):
+        def keystream(self, cipher, key, out):
+            keys.append(key)
+            super().keystream(cipher, key, out)
+
+    keys = []
+    Cipher(key, Watching()).encrypt(bytes(2000))
+    assert len(set(keys)) == len(keys) == 2 * 4
+
+
+def test_a_single_message_key_makes_one_record_whatever_the_chunk_size(key):
+    cipher, data = Cipher(with_profile(key, "streaming-aead", "singlemsg-mac")), bytes(3000)
+    assert len(cipher.encrypt(data)) == PREFIX + RECORD
+    cipher.encrypt_stream(io.BytesIO(data), wire := io.BytesIO())
+    assert cipher.decrypt(wire.getvalue()) == data
+
+
+def test_keys_that_cannot_encrypt(key):
+    with pytest.raises(KeyFileError, match=r"p\.mode"):
+        Cipher(with_profile(key, "streaming-aead", "blob-only"))
+    oversized = Cipher(with_profile(key, '"chunk":1000', f'"chunk":{2**27}'))
+    with pytest.raises(KeyFileError, match=r"p\.chunk"):
+        oversized.encrypt(b"data")
+    assert oversized.decrypt(Cipher(key).encrypt(b"data")) == b"data"
+
+
+def test_any_buffer_is_taken_as_its_bytes(key):
+    cipher, wide = Cipher(key), array.array("I", range(600))
+    with mmap.mmap(-1, 100) as mapped:
+        grid = memoryview(bytes(range(12))).cast("B", (3, 4))
+        for data in (
+            bytearray(b"abc"),
+            wide,
+            memoryview(wide)[::3],
+            grid,
+            mapped,
+            array.array("d"),
+        ):
+            assert cipher.decrypt(bytearray(cipher.encrypt(data))) == bytes(data)
+
+
+def test_wrong_arguments(key):
+    for call in (
+        lambda: Cipher(key).encrypt("text"),
+        lambda: Cipher(key).decrypt(None),
+        lambda: Cipher(key).encrypt_stream(io.StringIO("text"), io.BytesIO()),
+        lambda: Cipher(key.to_json()),
+        lambda: Cipher(key, backend=7),
+        lambda: Cipher(key, threads="2"),
+    ):
+        with pytest.raises(TypeError):
+            call()
+    with pytest.raises(ValueError, match="threads"):
+        Cipher(key, threads=0)
+    with pytest.raises(ValueError, match="desync"):
+        Cipher(key, desync=False)
+
+
+def test_a_sink_may_keep_what_it_is_given(key):
+    class Keeper(list):
+        write = list.append
+
+    cipher, data, parts = Cipher(key), os.urandom(3000), Keeper()
+    cipher.encrypt_stream(io.BytesIO(data), parts)
+    assert cipher.decrypt(b"".join(parts)) == data
+
+
+@pytest.mark.parametrize("mac", [None, "hmac-blake3"])
+def test_a_wrong_key_fails(mac):
+    right, wrong = (Cipher(Key.generate(mac=mac)) for _ in range(2))
+    assert reason(wrong, right.encrypt(os.urandom(100))) == "failed"
+
+
+def test_every_truncation_fails(key):
+    cipher = Cipher(key)
+    wire = cipher.encrypt(bytes(1001))
+    for length in range(len(wire)):
+        at_a_boundary = length in (PREFIX, PREFIX + RECORD)
+        assert reason(cipher, wire[:length]) == ("truncated" if at_a_boundary else "malformed")
+
+
+def test_rearranged_records_fail(key):
+    cipher = Cipher(key)
+    wire, other = cipher.encrypt(bytes(1001)), cipher.encrypt(bytes(1001))
+    prefix, first, last = wire[:PREFIX], wire[PREFIX:-RECORD], wire[-RECORD:]
+    assert reason(cipher, prefix + last + first) == "failed"
+    assert reason(cipher, prefix + first + other[-RECORD:]) == "failed"
+    assert reason(cipher, wire + last) == "after_final"
+
+
+def test_errors_can_cross_processes():
+    error = pickle.loads(pickle.dumps(DecryptionError("truncated", "cut short")))
+    assert (error.reason, str(error)) == ("truncated", "cannot decrypt: cut short (truncated)")
+
+
+def test_threads_share_one_cipher():
+    cipher = Cipher(Key.generate(primitive="aesitb128"), threads=2)
+    messages = [os.urandom(50_000 + 7000 * i) for i in range(24)]
+    with ThreadPoolExecutor(6) as pool:
+        assert (
+            list(pool.map(lambda data: cipher.decrypt(cipher.encrypt(data)), messages)) == messages
+        )
+
+
+STREAM_THROUGH_A_PIPE = """
+import os, sys, threading, itbref
+cipher = itbref.Cipher(itbref.Key.generate(primitive="aesitb128", key_bits=512, chunk_size=2**18))
+class Zeros:
+    left, received = int(sys.argv[1]), 0
+    def read(self, size):
+        size = min(size, self.left)
+        self.left -= size
+        return bytes(size)
+    def write(self, data):
+        self.received += data.count(0)
+ends, (out, into) = Zeros(), os.pipe()
+def send():
+    with open(into, "wb") as sink:
+        cipher.encrypt_stream(ends, sink)
+threading.Thread(target=send).start()
+cipher.decrypt_stream(open(out, "rb"), ends)
+print(ends.received, open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
+def test_a_stream_takes_no_more_memory_for_being_longer():
+    def peak_kib(size):
+        command = [sys.executable, "-P", "-W", "ignore", "-c", STREAM_THROUGH_A_PIPE, str(size)]
+        received, peak = map(int, subprocess.check_output(command).split())
+        assert received == size
+        return peak
+
+    assert peak_kib(96 * 2**20) < peak_kib(4 * 2**20) + 8 * 1024

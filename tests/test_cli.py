@@ -1,0 +1,245 @@
+"""The real command, in a process of its own."""
+
+import json
+import os
+import pty
+import signal
+import stat
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from machines import ROOT
+
+import itbref
+
+COMMAND = [sys.executable, "-P", "-m", "itbref"]
+DATA = bytes(range(256)) * 10
+
+
+def run(line, stdin=b"", stdout=subprocess.PIPE, **environment):
+    arguments = line.split() if isinstance(line, str) else line
+    return subprocess.run(
+        [*COMMAND, *arguments],
+        input=stdin,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        env=os.environ | environment,
+        timeout=300,
+    )
+
+
+def succeeds(line, stdin=b"", **environment):
+    result = run(line, stdin, **environment)
+    assert (result.returncode, result.stderr) == (0, b"")
+    return result.stdout
+
+
+def fails(line, stdin=b"", **environment):
+    """Return the one line that a failure prints."""
+    result = run(line, stdin, **environment)
+    assert result.returncode == 1
+    (message,) = result.stderr.decode().splitlines()
+    return message
+
+
+def snapshot():
+    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch, key):
+    monkeypatch.chdir(tmp_path)
+    key.save("key")
+    Path("plain").write_bytes(DATA)
+    Path("wire").write_bytes(itbref.Cipher(key).encrypt(DATA))
+
+
+def test_keygen_then_a_round_trip_through_files():
+    result = run("keygen -o new.key")
+    assert (result.returncode, result.stdout) == (0, b"")
+    (warning,) = result.stderr.decode().splitlines()
+    assert warning.startswith("Warning: the interlocked revision's MAC")
+
+    assert succeeds("encrypt -k new.key -o sealed plain") == b""
+    assert succeeds("decrypt -k new.key -o opened sealed") == b""
+    assert Path("opened").read_bytes() == DATA
+    assert {stat.S_IMODE(Path(name).stat().st_mode) for name in ("new.key", "opened")} == {0o600}
+
+
+@pytest.mark.parametrize("data", [b"", DATA], ids=["empty", "several records"])
+def test_a_round_trip_through_pipes_across_backends(data):
+    wire = succeeds("encrypt -k key", data, ITBREF_BACKEND="reference")
+    assert succeeds("decrypt -k key -", wire) == data
+
+
+def test_keygen_options_show_in_inspect_and_no_secret_does():
+    names = "blake3,blake2s,chacha20,areion256,BLAKE3,blake3,blake3,blake2b256"
+    options = "--key-bits 768 --nonce-bits 128 --mac NONE --chunk-size 99 --barrier-fill 4"
+    assert run(f"keygen --revision interlocked --primitive {names} {options} -o k").returncode == 0
+    assert succeeds("inspect k").decode().splitlines() == [
+        "revision:     interlocked",
+        "label:        itbref:interlocked",
+        "mode:         streaming-noaead",
+        "primitive:    noise=blake3, lock=blake2s, data1=chacha20, data2=areion256, data3=blake3,"
+        " start1=blake3, start2=blake3, start3=blake2b256",
+        "key bits:     768",
+        "nonce bits:   128",
+        "mac:          none",
+        "chunk size:   99",
+        "barrier fill: 4",
+    ]
+
+
+def test_a_foreign_label_needs_a_revision_and_stays_text(key):
+    Path("foreign").write_text(key.to_json().replace("itbref:interlocked", r"a\u001b[2J\nb"))
+    assert "foreign: p.name: " in fails("decrypt -k foreign wire")
+    assert succeeds("decrypt -k foreign --revision interlocked wire") == DATA
+    assert rb"label:        a\x1b[2J\nb" in succeeds("inspect --revision interlocked foreign")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("decrypt -k other -o kept wire", "wrong key or damaged data (failed)"),
+        ("decrypt -k key -o kept damaged", "(failed)"),
+        ("decrypt -k key -o new damaged", "(failed)"),
+        ("decrypt -k key -o kept cut", "(truncated)"),
+        ("decrypt -k key -o kept plain", "(malformed)"),
+        ("decrypt -k key -o kept", "empty"),
+        ("decrypt -k key -o kept missing", "missing: No such file"),
+        ("encrypt -k missing -o kept plain", "missing: No such file"),
+        ("encrypt -k key -o kept .", "Is a directory"),
+        ("encrypt -k key -o nowhere/out plain", "nowhere/out: No such file"),
+        ("encrypt -k key -o /dev/full plain", "No space left"),
+        ("encrypt -k plain -o kept plain", "plain: not a key file"),
+        ("encrypt -k bad -o kept plain", "bad: ib.globals.nonce_bits: must be one of"),
+        ("encrypt -k key -o ./plain plain", "also the input"),
+        ("encrypt -k key -o link plain", "also the key"),
+        ("keygen -o kept", "never overwritten"),
+    ],
+)
+def test_a_failure_is_one_line_and_changes_no_file(key, line, message):
+    wire = Path("wire").read_bytes()
+    itbref.Key.generate(primitive="blake2b512", key_bits=512).save("other")
+    Path("damaged").write_bytes(wire[:-1] + bytes([wire[-1] ^ 0xFF]))
+    Path("cut").write_bytes(wire[:-5132])
+    Path("bad").write_text(key.to_json().replace('"nonce_bits":512', '"nonce_bits":5'))
+    Path("kept").write_bytes(b"precious")
+    Path("link").symlink_to("key")
+
+    before = snapshot()
+    assert message in fails(line)
+    assert snapshot() == before
+
+
+def test_output_that_has_already_gone_is_called_incomplete():
+    wire = Path("wire").read_bytes()
+    assert "incomplete" in fails("decrypt -k key", wire[:-1])
+    assert "incomplete" not in fails("decrypt -k key", wire[:100])
+
+
+def test_output_through_a_link_and_to_a_device():
+    Path("link").symlink_to("target")
+    succeeds("decrypt -k key -o link wire")
+    assert Path("link").is_symlink()
+    assert Path("target").read_bytes() == DATA
+    assert succeeds("decrypt -k key -o /dev/stdout wire") == DATA
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_leaves_nothing_behind(stop):
+    before = snapshot()
+    command = [*COMMAND, "encrypt", "-k", "key", "-o", "out"]
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(DATA)
+        process.stdin.flush()
+        while process.poll() is None and not any(p.stat().st_size for p in Path().glob(".itbref*")):
+            time.sleep(0.01)
+        process.send_signal(stop)
+        assert process.wait(timeout=60) == 1
+        assert b"Traceback" not in process.stderr.read()
+    assert snapshot() == before
+
+
+def test_ciphertext_is_not_written_to_a_terminal():
+    ours, theirs = pty.openpty()
+    result = run("encrypt -k key plain", stdout=theirs)
+    os.close(ours)
+    os.close(theirs)
+    assert result.returncode == 2
+    assert b"terminal" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("encrypt plain", "--key"),
+        ("keygen --primitive md5 -o k", "must be one of aesitb128, "),
+        ("keygen --key-bits 768 -o k", "key-bits must be one of 512, 1024, 1536, 2048"),
+        ("keygen --mac crc -o k", "hmac-blake3"),
+    ],
+)
+def test_wrong_usage_exits_with_2(line, message):
+    result = run(line)
+    assert result.returncode == 2
+    assert message in result.stderr.decode()
+    assert not Path("k").exists()
+
+
+def test_backends():
+    lines = succeeds("backends", ITBREF_DISABLE_CPU_FEATURES="aes").decode().splitlines()
+    assert [line.split(",")[0].split(":")[0] for line in lines] == [
+        "CPU",
+        "reference  usable",
+        "portable   usable",
+        "avx2       not usable",
+        "avx512     not usable",
+        "Selected",
+    ]
+    assert lines[-1] == "Selected: portable"
+    assert "usable here: reference, portable" in fails("encrypt -k key", ITBREF_BACKEND="sse9")
+
+
+def test_vectors_check_defaults_to_the_installed_vectors():
+    lines = succeeds("vectors check", ITBREF_BACKEND="portable").decode().splitlines()
+    assert lines[0] == "Backend: portable, tier base"
+    assert len(lines) == 2 + len(list((ROOT / "vectors").glob("*.json")))
+    assert all(line.endswith(" 0 failed") for line in lines[1:])
+
+
+def test_vectors_check_names_each_failure_and_goes_on():
+    document = json.loads((ROOT / "vectors/macs.json").read_bytes())
+    document["cases"][0] |= {"id": "first\x1b[0m", "tag": "00" * 32}
+    document["cases"][5]["tag"] = "00" * 32
+    Path("macs.json").write_text(json.dumps(document))
+    Path("empty").mkdir()
+
+    result = run(["vectors", "check", "missing", "empty", "macs.json"])
+    assert result.returncode == 1
+    assert [line for line in result.stdout.decode().splitlines() if line.startswith("FAILED")] == [
+        "FAILED missing: No such file or directory",
+        "FAILED empty: the folder holds no .json file",
+        r"FAILED macs.json: first\x1b[0m: tag differs",
+        f"FAILED macs.json: {document['cases'][5]['id']}: tag differs",
+    ]
+    assert b"macs.json: 28 passed (28 reference only), 2 failed" in result.stdout
+
+
+def test_vectors_write_leaves_other_files_alone(monkeypatch):
+    from click.testing import CliRunner
+
+    from itbref.audit.vectors import write
+    from itbref.cli import main
+
+    monkeypatch.setattr(write, "FILES", {"macs.json": write.FILES["macs.json"]})  # a quick one
+    before = snapshot()
+    assert CliRunner().invoke(main, ["vectors", "write", "."]).exit_code == 0
+    assert snapshot() == before | {"macs.json": (ROOT / "vectors/macs.json").read_bytes()}

@@ -1,0 +1,85 @@
+"""No argument reaches C with a length that breaks the contract in backends/itb.h."""
+
+from dataclasses import replace
+
+import pytest
+
+from itbref.backend.selection import select
+from itbref.reference.chainhash import Counted, Seed
+from itbref.reference.pixels import Region
+from itbref.reference.primitives import ADAPTERS
+
+SEED = Seed(ADAPTERS["blake3"], bytes(32), bytes(32))
+HASHES = Counted(SEED, b"", bytes(16))
+
+
+def room(*sizes):
+    return [memoryview(bytearray(size)) for size in sizes]
+
+
+def regions(last=range(2, 3)):
+    return [Region([run], HASHES, HASHES) for run in (range(1), range(1, 2), last)]
+
+
+@pytest.fixture
+def native():
+    return select("portable")
+
+
+@pytest.mark.parametrize(
+    "hashes",
+    [
+        replace(HASHES, tail=bytes(17)),
+        replace(HASHES, tail=bytes(500)),
+        replace(HASHES, head=bytes(2), tail=bytes(14)),
+        replace(HASHES, seed=replace(SEED, components=bytes(288))),
+        replace(HASHES, seed=replace(SEED, adapter=SEED.adapter._replace(hash=lambda *_: b""))),
+    ],
+)
+def test_hashes_that_no_kernel_takes(native, hashes):
+    with pytest.raises(ValueError, match="no kernel"):
+        native.chain(hashes, 1)
+
+
+@pytest.mark.parametrize(
+    ("frame", "lanes"), [(13, (4, 4, 4)), (12, (4, 4, 2)), (12, (6, 4, 4)), (12, (4, 4))]
+)
+def test_lanes_that_do_not_fit_the_frame(native, frame, lanes):
+    with pytest.raises(ValueError, match="frame"):
+        native.split(*room(frame), HASHES, room(*lanes))
+    with pytest.raises(ValueError, match="frame"):
+        native.merge(room(*lanes), HASHES, *room(frame))
+
+
+def test_short_outputs_and_keys(native):
+    with pytest.raises(ValueError, match="no room"):
+        native.cobs_encode(*room(254, 255))
+    with pytest.raises(ValueError, match="as long as"):
+        native.cobs_decode(*room(10, 9))
+    with pytest.raises(ValueError, match="32 bytes"):
+        native.keystream("chacha20", bytes(31), *room(10))
+
+
+@pytest.mark.parametrize(
+    ("payloads", "layout", "container", "message"),
+    [
+        ((7, 7, 6), regions(), 24, "7 bytes"),
+        ((7, 7, 7), regions(), 23, "path"),
+        ((7, 7, 7), regions(range(3, 4)), 24, "path"),
+        ((7, 7, 7), regions(range(-1, 0)), 24, "path"),
+        ((7, 7, 14), regions(range(2, 0, -1)), 24, "path"),
+        ((7, 7), regions()[:2], 24, "three"),
+    ],
+)
+def test_regions_that_do_not_fit(native, payloads, layout, container, message):
+    with pytest.raises(ValueError, match=message):
+        native.embed(room(*payloads), layout, *room(container))
+    with pytest.raises(ValueError, match=message):
+        native.extract(*room(container), layout, room(*payloads))
+
+
+def test_read_only_and_strided_outputs(native):
+    for out in (memoryview(bytes(16)), memoryview(bytearray(32))[::2]):
+        with pytest.raises((BufferError, TypeError)):
+            native.keystream("chacha20", bytes(32), out)
+        assert not any(out)

@@ -1,0 +1,181 @@
+"""The project's vectors, and the checker's ability to fail."""
+
+import json
+
+import pytest
+from machines import ROOT
+
+from itbref.audit.vectors import check_file, find_files, own_folder
+from itbref.audit.vectors.write import FILES, render
+from itbref.backend.selection import select
+from itbref.reference.stages import REFERENCE, ReferenceBackend
+
+VECTORS = ROOT / "vectors"
+each_file = pytest.mark.parametrize("name", FILES)
+
+
+def load(name):
+    return json.loads((VECTORS / name).read_bytes())
+
+
+def only(name, list_name, *cases):
+    header = {field: value for field, value in load(name).items() if not isinstance(value, list)}
+    return header | {list_name: list(cases)}
+
+
+def case_of(name, list_name, case_id=None):
+    return next(case for case in load(name)[list_name] if case_id in (None, case["id"]))
+
+
+@pytest.fixture
+def check(tmp_path):
+    def run(document, backend=None):
+        path = tmp_path / "vectors.json"
+        path.write_bytes(document if isinstance(document, bytes) else json.dumps(document).encode())
+        return check_file(path, backend or select())
+
+    return run
+
+
+@each_file
+def test_regenerating_changes_no_byte(name):
+    assert render(name) == (VECTORS / name).read_bytes()
+
+
+def test_the_folder_and_the_installed_package_hold_just_these_files():
+    for folder in (VECTORS, own_folder()):
+        assert {path.name for path in find_files([folder])} == set(FILES)
+
+
+def assert_every_case_passes(name, backend):
+    report = check_file(VECTORS / name, backend)
+    assert report.failures == []
+    assert report.passed == sum(len(v) for v in load(name).values() if isinstance(v, list))
+
+
+@each_file
+def test_on_each_backend(name, backend):
+    assert_every_case_passes(name, backend)
+
+
+@each_file
+def test_on_the_reference(name):
+    assert_every_case_passes(name, REFERENCE)
+
+
+def change_a_digit(value):
+    """Change the last digit of a number or string, or of the last one in a list."""
+    if isinstance(value, list):
+        return [*value[:-1], change_a_digit(value[-1])]
+    if isinstance(value, int):
+        return value + 1
+    return value[:-1] + f"{int(value[-1], 16) ^ 1:x}"
+
+
+@pytest.mark.parametrize(
+    ("name", "list_name", "case_id", "field"),
+    [
+        ("primitives.json", "cases", "blake3-len68", "output"),
+        ("primitives.json", "cases", "blake3-len0", "output"),
+        ("primitives.json", "permutations", None, "output"),
+        ("macs.json", "cases", None, "tag"),
+        ("itb-chainhash.json", "cases", None, "words"),
+        ("itb-interlock-lanes.json", "cases", "w128-100", "lanes_sha256"),
+        ("itb-interlock-lanes.json", "cases", "w512-100", "lanes_sha256"),
+        ("itb-stages.json", "masks", None, "masks"),
+        ("itb-stages.json", "interlock", None, "lanes"),
+        ("itb-stages.json", "cobs", "cobs-mixed", "encoded"),
+        ("itb-stages.json", "sizes", None, "side"),
+        ("itb-stages.json", "sizes", None, "region_pixels"),
+        ("itb-stages.json", "pixels", None, "container"),
+        ("itb-triple.json", "cases", "message", "wire"),
+        ("itb-triple.json", "cases", "stream", "plaintext"),
+        ("itb-triple.json", "digests", None, "wire_sha256"),
+        ("itb-triple.json", "digests", None, "wire_length"),
+    ],
+)
+def test_one_changed_digit_fails_that_case_alone(check, name, list_name, case_id, field):
+    good = case_of(name, list_name, case_id)
+    bad = good | {"id": "changed", field: change_a_digit(good[field])}
+    report = check(only(name, list_name, bad, good))
+    assert report.passed == 1
+    assert [failure.partition(":")[0] for failure in report.failures] == ["changed"]
+
+
+def test_every_value_of_a_trace_is_compared(check):
+    good = case_of("itb-triple.json", "cases", "blake2s-message")
+    assert len(good["trace"]) == 12
+    for field, value in good["trace"].items():
+        bad = good | {"trace": good["trace"] | {field: change_a_digit(value)}}
+        report = check(only("itb-triple.json", "cases", bad))
+        assert report.failures == [f"blake2s-message: trace.{field} differs"]
+
+
+def test_a_chain_given_as_a_checksum(check):
+    case = case_of("itb-chainhash.json", "cases")
+    low, high = (int(word, 16) for word in case.pop("words"))
+    fold = f"{low * 0x100000001B3 % 2**64 ^ high ^ 1:016x}"
+    cases = [case | {"fold": fold}, case | {"fold": change_a_digit(fold)}, case]
+    report = check(only("itb-chainhash.json", "cases", *cases))
+    assert (report.passed, len(report.failures)) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("case_id", "change", "complaint"),
+    [
+        ("stream-truncated", {"error": "mac"}, "the error is truncated, but should be mac"),
+        ("stream-truncated", {"result": "valid"}, "a valid wire is refused"),
+        ("stream-truncated", {"error": None}, "refused"),
+        ("trailing-byte", {"lenient": False}, "a valid wire is refused"),
+        ("message", {"result": "invalid", "error": "mac"}, "the wire opens"),
+        ("message", {"result": "invalid", "error": "bad_key"}, "the key is accepted"),
+        ("message", {"result": "acceptable"}, "valid or invalid"),
+        ("message", {"form": "letter"}, "message or stream"),
+        ("message", {"trace": {"colour": 1}}, "unknown trace field"),
+        ("message", {"wire": "xyz"}, "wire is not a string of hexadecimal"),
+        ("message", {"primitive": "md5"}, "unknown primitive"),
+        ("message", {"seeds": []}, "not well formed"),
+        ("equal-seeds", {"error": "mac"}, "equal components"),
+    ],
+)
+def test_wrong_verdicts_and_fields(check, case_id, change, complaint):
+    case = case_of("itb-triple.json", "cases", case_id) | change
+    (failure,) = check(only("itb-triple.json", "cases", case)).failures
+    assert failure.startswith(case_id)
+    assert complaint in failure
+
+
+@pytest.mark.parametrize(
+    ("document", "complaint"),
+    [
+        ({"schema": "other/1", "cases": []}, "unknown schema"),
+        ({"schema": "itb-hash/1", "revision": "thawed", "cases": []}, "unknown revision"),
+        ({"schema": "itb-mac/1", "cases": []}, "no case"),
+        ({"schema": "itb-mac/1", "extras": [{}]}, "unknown list 'extras'"),
+        ({"schema": "itb-mac/1", "cases": {}}, "must be a list"),
+        ({"schema": "itb-mac/1", "cases": [7]}, "cases[0]: a case must be an object"),
+        ({"schema": "itb-mac/1", "cases": [{"id": "x"}]}, "x: the field 'mac' is missing"),
+        ([], "JSON object"),
+        (b"{", "not valid JSON"),
+        (b"[" * 100_000, "not valid JSON"),
+    ],
+    ids=range(10),
+)
+def test_files_that_check_nothing_fail(check, document, complaint):
+    (failure,) = check(document).failures
+    assert complaint in failure
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_editors_save_them(check, encoding):
+    text = json.dumps(load("macs.json"), indent=4, sort_keys=True).replace("\n", "\r\n")
+    assert check(text.encode(encoding)) == check(load("macs.json"))
+
+
+def test_hash_cases_reach_the_backend_unless_counted_as_reference_only(check):
+    class Broken(ReferenceBackend):
+        def chain(self, hashes, count):
+            return bytes(hashes.seed.adapter.width * count)
+
+    honest, broken = check(load("primitives.json")), check(load("primitives.json"), Broken())
+    assert len(broken.failures) == honest.passed - honest.reference_only == 70
