@@ -53,6 +53,8 @@ def write_fully(sink: Sink, data: Buffer) -> None:
     rest = bytes(data)
     while rest:
         written = sink.write(rest)
+        if written is None and isinstance(sink, io.RawIOBase):  # It has taken nothing.
+            raise BlockingIOError("the sink must be a blocking file")
         rest = rest[written:] if isinstance(written, int) else b""
 
 

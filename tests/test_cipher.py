@@ -143,6 +143,17 @@ def test_wrong_arguments(key):
         Cipher(key, desync=False)
 
 
+def test_files_that_would_block_are_refused_and_not_taken_for_done(key):
+    out, into = os.pipe()
+    os.set_blocking(out, False)
+    os.set_blocking(into, False)
+    with open(out, "rb", buffering=0) as source, open(into, "wb", buffering=0) as sink:
+        with pytest.raises(BlockingIOError):
+            Cipher(key).encrypt_stream(source, io.BytesIO())
+        with pytest.raises(BlockingIOError):
+            Cipher(key).encrypt_stream(io.BytesIO(bytes(2**20)), sink)
+
+
 def test_a_sink_may_keep_what_it_is_given(key):
     class Keeper(list):
         write = list.append

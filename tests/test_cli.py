@@ -227,8 +227,8 @@ def test_vectors_check_names_each_failure_and_goes_on():
     assert [line for line in result.stdout.decode().splitlines() if line.startswith("FAILED")] == [
         "FAILED missing: No such file or directory",
         "FAILED empty: the folder holds no .json file",
-        r"FAILED macs.json: first\x1b[0m: tag differs",
-        f"FAILED macs.json: {document['cases'][5]['id']}: tag differs",
+        r"FAILED macs.json: first\x1b[0m: tag differs from byte 0",
+        f"FAILED macs.json: {document['cases'][5]['id']}: tag differs from byte 0",
     ]
     assert b"macs.json: 28 passed (28 reference only), 2 failed" in result.stdout
 

@@ -50,7 +50,7 @@ def junk(size):
 def test_chain(adapter, data, threading):
     hashes = data.draw(some.hashes(adapter))
     count = data.draw(some.counts(2 * some.TILE + 1))
-    # The reference computes a few entries, and the backends must agree on all the others.
+    # The reference computes a few entries, and the backends must agree on the others.
     entries = {0, count - 1, *data.draw(st.lists(some.counts(count), max_size=4))}
     expected = {i: hashes.entry(i) for i in entries if 0 <= i < count}
 

@@ -107,8 +107,8 @@ def test_every_value_of_a_trace_is_compared(check):
     assert len(good["trace"]) == 12
     for field, value in good["trace"].items():
         bad = good | {"trace": good["trace"] | {field: change_a_digit(value)}}
-        report = check(only("itb-triple.json", "cases", bad))
-        assert report.failures == [f"blake2s-message: trace.{field} differs"]
+        (failure,) = check(only("itb-triple.json", "cases", bad)).failures
+        assert failure.startswith(f"blake2s-message: trace.{field} differs")
 
 
 def test_a_chain_given_as_a_checksum(check):

@@ -36,9 +36,6 @@ class Tracer(Backend):
     A trace has the fields of Triple 14.1, in the order in which the pipeline makes them.
     """
 
-    name: str = ""
-    noise_cipher: NoiseCipher = "chacha20"
-
     def __init__(self, inner: Backend) -> None:
         self.inner = inner
         self.name, self.noise_cipher = inner.name, inner.noise_cipher

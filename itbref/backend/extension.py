@@ -1,6 +1,7 @@
 """The compiled kernels, if they were built."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 ffi: Any = None
@@ -10,6 +11,9 @@ problem: str | None = None  # why there are none
 try:
     _kernels = import_module("itbref._kernels")
 except ImportError as error:
-    problem = f"the C extension is missing ({error}); install itbref with gcc or clang present"
+    problem = (
+        f"the C extension is missing ({error}): {Path(__file__).parents[1]} is a source tree,"
+        " or was installed without a working C compiler"
+    )
 else:
     ffi, lib = _kernels.ffi, _kernels.lib

@@ -53,9 +53,6 @@ def pointer(buffer: bytes | bytearray | memoryview, writable: bool = False) -> A
 class NativeBackend(Backend):
     """A C backend. Each kernel comes from the last of `tables` that has it."""
 
-    name: str = ""
-    noise_cipher: NoiseCipher = "chacha20"
-
     def __init__(
         self, name: str, tables: Sequence[Any], noise_cipher: NoiseCipher, threads: int
     ) -> None:

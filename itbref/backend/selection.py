@@ -96,22 +96,17 @@ def requested_backend() -> str:
 
 def default_backend() -> str:
     """Return the name that `backend=None` selects. Raises BackendError if it cannot run."""
-    try:
-        return resolve(requested_backend())
-    except BackendError as error:
-        if requested_backend() == "auto":
-            raise
-        raise BackendError(f"{BACKEND_VARIABLE}: {error}") from None
+    return resolve(requested_backend(), named_by=BACKEND_VARIABLE)
 
 
-def resolve(requested: str) -> str:
+def resolve(requested: str, named_by: str = "backend") -> str:
     """Return the usable backend that a name or `auto` stands for."""
     name, usable = requested.lower(), available_backends()
     if name == "auto":
         return usable[-1]
     if name not in usable:
         why = f"cannot run: {obstacle(name)}" if name in NAMES else "does not exist"
-        raise BackendError(f"the backend {requested!r} {why}; usable here: {', '.join(usable)}")
+        raise BackendError(f"{named_by} {requested!r} {why}; usable here: {', '.join(usable)}")
     return name
 
 

@@ -17,13 +17,8 @@ class Backend(Protocol):
     payloads and regions come in threes. A stage writes only to its last argument.
     """
 
-    @property
-    def name(self) -> str:
-        """The name that reports give it."""
-
-    @property
-    def noise_cipher(self) -> NoiseCipher:
-        """The keystream that it makes fastest."""
+    name: str
+    noise_cipher: NoiseCipher  # the keystream that it makes fastest
 
     def chain(self, hashes: Counted, count: int) -> bytes:
         """Return the first `count` entries of `hashes`, joined."""
@@ -66,7 +61,7 @@ def chain_once(backend: Backend, seed: Seed, data: bytes) -> bytes:
 class ReferenceBackend(Backend):
     """The `reference` backend: this package's functions. Subclass it to replace one stage."""
 
-    name: str = "reference"
+    name = "reference"
     noise_cipher: NoiseCipher = "chacha20"
 
     def chain(self, hashes: Counted, count: int) -> bytes:

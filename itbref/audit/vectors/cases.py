@@ -1,6 +1,7 @@
 """The fields that several schemas share, read and written (Triple 14.1)."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
 from ...reference.chainhash import Seed
@@ -26,8 +27,14 @@ class Mismatch(Exception):
 
 def expect(what: str, actual: object, expected: object) -> None:
     """Fail the case unless the two are equal."""
-    if actual != expected:
-        raise Mismatch(f"{what} differs")
+    if actual == expected:
+        return
+    if isinstance(actual, int):
+        raise Mismatch(f"{what} differs: {actual}, where the case has {expected!r}")
+    if isinstance(actual, bytes) and isinstance(expected, bytes):
+        at = next(i for i in count() if actual[i : i + 1] != expected[i : i + 1])
+        raise Mismatch(f"{what} differs from byte {at}")
+    raise Mismatch(f"{what} differs")
 
 
 def unhex(case: Case, field: str) -> bytes:
