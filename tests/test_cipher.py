@@ -147,7 +147,7 @@ def test_files_that_would_block_are_refused_and_not_taken_for_done(key):
     out, into = os.pipe()
     os.set_blocking(out, False)
     os.set_blocking(into, False)
-    with open(out, "rb", buffering=0) as source, open(into, "wb", buffering=0) as sink:
+    with io.FileIO(out, "r") as source, io.FileIO(into, "w") as sink:
         with pytest.raises(BlockingIOError):
             Cipher(key).encrypt_stream(source, io.BytesIO())
         with pytest.raises(BlockingIOError):

@@ -29,15 +29,16 @@ MARGIN = 320
 def fenced(misalignment, *contents):
     """Yield a misaligned copy of each content, and check afterwards that its margins are intact."""
     placed = []
-    for content in contents:
-        memory = bytearray(b"\xa5" * (len(content) + 2 * MARGIN))
+    # Each has its own margin byte, so that copying one's margin over another's shows too.
+    for margin, content in enumerate(contents, 0xA5):
+        memory = bytearray(bytes([margin]) * (len(content) + 2 * MARGIN))
         address = int(ffi.cast("uintptr_t", ffi.from_buffer(memory)))
         start = MARGIN - 64 + (misalignment - address) % 64
         memory[start : start + len(content)] = content
         placed.append((memory, start, start + len(content)))
     yield [memoryview(memory)[start:end] for memory, start, end in placed]
-    for memory, start, end in placed:
-        assert set(memory[:start] + memory[end:]) == {0xA5}, "a write outside the buffer"
+    for margin, (memory, start, end) in enumerate(placed, 0xA5):
+        assert set(memory[:start] + memory[end:]) == {margin}, "a write outside the buffer"
 
 
 def junk(size):
