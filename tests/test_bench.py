@@ -15,9 +15,9 @@ def timed(monkeypatch):
     """The names of the backends that get timed, on the smallest message."""
     names, real = [], measure.measure
 
-    def briefly(backend, primitive, effort):
+    def briefly(backend, primitives, effort):
         names.append(backend.name)
-        return real(backend, primitive, measure.Effort(seconds=0, runs=1))
+        return real(backend, primitives, measure.Effort(seconds=0, runs=1))
 
     monkeypatch.setattr(measure, "measure", briefly)
     return names

@@ -4,6 +4,7 @@ import os
 import time
 import timeit
 import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -29,7 +30,7 @@ class Effort(NamedTuple):
 
 
 QUICK = Effort(seconds=0.2, runs=3)
-THOROUGH = Effort(seconds=1.5, runs=7)
+THOROUGH = Effort(seconds=1.5, runs=5)
 
 
 class Speed(NamedTuple):
@@ -40,15 +41,21 @@ class Speed(NamedTuple):
     decrypt: float
 
 
+class Table(NamedTuple):
+    """One backend's speeds by primitive, and the yardstick taken between its runs."""
+
+    speeds: dict[str, Speed]
+    yardstick: float
+
+
 def rate(size: int, seconds: float) -> float:
     """Return millions of bytes a second."""
     return size / seconds / 1e6
 
 
-def yardstick() -> float:
-    """Return the MB/s of the blake3 library on 1 MiB, by which machines can be compared."""
-    data = os.urandom(MIB)
-    return rate(MIB, min(timeit.repeat(lambda: blake3(data).digest(), number=1, repeat=300)))
+def yardstick(data: memoryview) -> float:
+    """Return the MB/s of the blake3 library on `data`, by which machines can be compared."""
+    return rate(len(data), min(timeit.repeat(lambda: blake3(data).digest(), number=1, repeat=30)))
 
 
 def round_trip(cipher: Cipher, data: bytes) -> tuple[float, float]:
@@ -63,8 +70,8 @@ def round_trip(cipher: Cipher, data: bytes) -> tuple[float, float]:
     return middle - start, end - middle
 
 
-def measure(backend: Backend, primitive: str, effort: Effort) -> Speed:
-    """Return the best speed in each direction, on random data and with no MAC."""
+def prepare(backend: Backend, primitive: str, effort: Effort) -> tuple[Cipher, int]:
+    """Return a cipher with no MAC, and the size of message that the effort allows it."""
     with warnings.catch_warnings(action="ignore", category=SecurityWarning):
         key = Key.generate(
             revision="interlocked",
@@ -79,9 +86,25 @@ def measure(backend: Backend, primitive: str, effort: Effort) -> Speed:
     size = FULL_SIZE
     while size > PROBE_SIZE and probe * size / PROBE_SIZE > effort.seconds:
         size //= 2
+    return cipher, size
 
-    data = os.urandom(size)
-    encrypting, decrypting = zip(
-        *(round_trip(cipher, data) for _ in range(effort.runs)), strict=True
-    )
-    return Speed(size, rate(size, min(encrypting)), rate(size, min(decrypting)))
+
+def measure(backend: Backend, primitives: Iterable[str], effort: Effort) -> Table:
+    """Return the best speeds on random data.
+
+    The primitives and the yardstick take turns, so that a slow spell of a shared machine spoils
+    one run of each, and not every run of one.
+    """
+    data = memoryview(os.urandom(FULL_SIZE))
+    jobs = {primitive: prepare(backend, primitive, effort) for primitive in primitives}
+    speeds = {primitive: Speed(size, 0, 0) for primitive, (_, size) in jobs.items()}
+    best_yardstick = 0.0
+    for _ in range(effort.runs):
+        for primitive, (cipher, size) in jobs.items():
+            best_yardstick = max(best_yardstick, yardstick(data[:MIB]))
+            encrypt, decrypt = (
+                rate(size, seconds) for seconds in round_trip(cipher, bytes(data[:size]))
+            )
+            best = speeds[primitive]
+            speeds[primitive] = Speed(size, max(best.encrypt, encrypt), max(best.decrypt, decrypt))
+    return Table(speeds, best_yardstick)

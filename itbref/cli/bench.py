@@ -37,7 +37,6 @@ def bench(quick: bool, primitives: tuple[str, ...]) -> None:
     effort = measure.QUICK if quick else measure.THOROUGH
 
     click.echo(f"CPU: {printable(cpu.this_cpu().name)}; Python {platform.python_version()}")
-    click.echo(f"Yardstick: {measure.yardstick():.0f} MB/s (the blake3 library on 1 MiB)")
     click.echo(
         f"interlocked, key {measure.KEY_BITS}, nonce {measure.NONCE_BITS}, no MAC, random data,"
         f" threads: {threads}, best of {effort.runs} runs"
@@ -64,9 +63,10 @@ def check_and_time(backend: Backend, samples: Samples, effort: measure.Effort) -
             return False
 
     heading(f"{title}: agrees with the reference")
-    for primitive in samples:
-        size, encrypt, decrypt = measure.measure(backend, primitive, effort)
+    table = measure.measure(backend, samples, effort)
+    for primitive, (size, encrypt, decrypt) in table.speeds.items():
         row(primitive, f"{encrypt:.1f}", f"{decrypt:.1f}", str(size // 1024))
+    click.echo(f"  Yardstick: {table.yardstick:.0f} MB/s (the blake3 library on 1 MiB)")
     return True
 
 
