@@ -1,0 +1,36 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from machines import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"(?s)```(python|sh)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("language", "code"), examples("usage.md") + examples("backends.md"), ids=range(3)
+)
+def test_examples(tmp_path, language, code):
+    (tmp_path / "notes.txt").write_text("notes")
+    command = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run([*command, code], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
