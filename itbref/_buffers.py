@@ -2,10 +2,13 @@
 
 import io
 import mmap
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 from .backend import extension
+from .errors import Error
 from .reference.notation import Buffer
 from .reference.workspace import plain_buffer
 
@@ -24,12 +27,23 @@ class Sink(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
 
-def byte_view(data: Buffer) -> memoryview:
-    """Return any buffer as read-only bytes. Raises TypeError for what is not one, such as str."""
+@contextmanager
+def byte_view(data: Buffer) -> Iterator[memoryview]:
+    """Borrow any buffer as read-only bytes. Raises TypeError for what is not one, such as str.
+
+    Afterwards no view of it is left, which would stop its owner from closing or resizing it.
+    """
     view = memoryview(data)
     if not (view.c_contiguous and view.nbytes):
         view = memoryview(view.tobytes())
-    return view.cast("B").toreadonly()
+    view = view.cast("B").toreadonly()
+    try:
+        yield view
+    except Error as error:
+        traceback.clear_frames(error.__traceback__)  # Their variables hold slices of the view.
+        raise
+    finally:
+        view.release()
 
 
 def read_fully(source: Source, size: int) -> bytes:

@@ -58,17 +58,17 @@ class Cipher:
 
     def encrypt(self, data: Buffer) -> bytes:
         """Return the encryption of any buffer, even an empty one."""
-        view = byte_view(data)
-        # Upstream's message call makes one record of whatever fits in one (Session 1).
-        whole = self._key.mode.startswith("singlemsg") and len(view) <= MAX_PLAINTEXT
-        chunk_size = MAX_PLAINTEXT if whole else self._key.chunk_size
-        # A wire is about 8/7 of its plaintext, and a little more for each record.
-        return join(self._seal(stream.reader(view), chunk_size), len(view) * 7 // 6)
+        with byte_view(data) as view:
+            # Upstream's message call makes one record of whatever fits in one (Session 1).
+            whole = self._key.mode.startswith("singlemsg") and len(view) <= MAX_PLAINTEXT
+            chunk_size = MAX_PLAINTEXT if whole else self._key.chunk_size
+            # A wire is about 8/7 of its plaintext, and a little more for each record.
+            return join(self._seal(stream.reader(view), chunk_size), len(view) * 7 // 6)
 
     def decrypt(self, wire: Buffer) -> bytes:
         """Return the plaintext, or raise DecryptionError."""
-        view = byte_view(wire)
-        return join(self._open(stream.reader(view)), len(view) * 7 // 8)
+        with byte_view(wire) as view:
+            return join(self._open(stream.reader(view)), len(view) * 7 // 8)
 
     def encrypt_stream(self, source: Source, sink: Sink) -> None:
         """Encrypt a binary file to its end, in memory bounded by the key's chunk size."""

@@ -126,6 +126,17 @@ def test_any_buffer_is_taken_as_its_bytes(key):
             assert cipher.decrypt(bytearray(cipher.encrypt(data))) == bytes(data)
 
 
+@pytest.mark.parametrize("cut", [0, 1], ids=["failed", "malformed"])
+def test_a_mapped_file_can_be_closed_while_the_error_passes(cut):
+    right, wrong = (Cipher(Key.generate(primitive="aesitb128"), threads=4) for _ in range(2))
+    wire = right.encrypt(bytes(200_000))
+    mapped = mmap.mmap(-1, len(wire) - cut)
+    mapped[:] = wire[: len(mapped)]
+    with pytest.raises(DecryptionError), mapped:
+        wrong.decrypt(mapped)
+    assert mapped.closed
+
+
 def test_wrong_arguments(key):
     for call in (
         lambda: Cipher(key).encrypt("text"),

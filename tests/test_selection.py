@@ -57,7 +57,7 @@ def test_detection_covers_all_that_each_target_pragma_allows():
         checked[name] = {*native.needs}
         checked |= {t.removeprefix("itb_"): {*native.needs, f} for f, t in native.upgrades}
     # CRC32 is part of SSE4.2, and AVX presupposes XSAVE. The others name no instruction.
-    implied = {"crc32", "xsave", "evex256", "evex512", "fp.fast.fma", "fp.fast.fmaf"}
+    implied = {"crc32", "xsave", "evex256", "evex512"}
 
     pragmas = {
         path.stem: found[1].split(",")

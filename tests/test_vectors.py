@@ -135,6 +135,7 @@ def test_a_chain_given_as_a_checksum(check):
         ("message", {"wire": "xyz"}, "wire is not a string of hexadecimal"),
         ("message", {"primitive": "md5"}, "unknown primitive"),
         ("message", {"seeds": []}, "not well formed"),
+        ("stream", {"plaintext": "00" * 1001, "chunk_size": 1}, "at most 1000 records"),
         ("equal-seeds", {"error": "mac"}, "equal components"),
     ],
 )

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from ..reference.notation import ceil_div
 
@@ -41,15 +41,16 @@ def run_in_slices(
     if rounds == 0:
         return
     size = unit * ceil_div(units, threads * rounds)  # the same number of slices for each thread
-    waiting = deque(range(0, total, size))
+    waiting = deque(partial(kernel, at, min(size, total - at)) for at in range(0, total, size))
 
+    # The pool may hold on to this function. It reaches the caller's buffers only through the queue.
     def work() -> None:
         while True:
             try:
-                first = waiting.popleft()
+                run_slice = waiting.popleft()
             except IndexError:
                 return
-            kernel(first, min(size, total - first))
+            run_slice()
 
     helpers: list[Future[None]] = []
     try:

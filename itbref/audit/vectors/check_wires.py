@@ -17,12 +17,24 @@ from .cases import Case, Mismatch, expect, read_key, read_seeds, seeded_key, unh
 REASONS = {"mac": "failed", "empty": "malformed"}
 KEY_ERRORS = ("bad_key", "bad_config")
 
+MAX_RECORDS = 1000  # in one case: each takes kilobytes, however little it holds
+
 
 def chunk_size(case: Case) -> int | None:
     """Return the chunk size of a stream, or None for a message."""
     if case["form"] not in ("message", "stream"):
         raise Mismatch("form must be message or stream")
     return case.get("chunk_size", DEFAULT_CHUNK_SIZE) if case["form"] == "stream" else None
+
+
+def seal_case(
+    case: Case, backend: Backend, key: CoreKey, plaintext: bytes, random: SeededRandom
+) -> bytes:
+    """Return the wire in the case's form."""
+    size = chunk_size(case)
+    if size is not None and len(plaintext) > MAX_RECORDS * size:
+        raise Mismatch(f"chunk_size must give at most {MAX_RECORDS} records")
+    return seal(backend, key, plaintext, random, size)
 
 
 def check_wire(case: Case, revision: Revision, backend: Backend) -> bool:
@@ -62,7 +74,7 @@ def check_sealing(case: Case, key: CoreKey, backend: Backend) -> None:
     tracer = Tracer(backend)
     random = SeededRandom(unhex(case, "random_seed"))
     plaintext = unhex(case, "plaintext")
-    wire = seal(tracer if "trace" in case else backend, key, plaintext, random, chunk_size(case))
+    wire = seal_case(case, tracer if "trace" in case else backend, key, plaintext, random)
 
     if "trace" in case:
         theirs = json.loads(json.dumps(case["trace"]).lower())  # hex digits of either case
@@ -86,7 +98,7 @@ def seal_from_seed(
     else:
         expect("the content's size", len(unhex(case, "content")), 1)
         plaintext = unhex(case, "content") * case["length"]
-    return key, plaintext, seal(backend, key, plaintext, random, chunk_size(case))
+    return key, plaintext, seal_case(case, backend, key, plaintext, random)
 
 
 def check_digest(case: Case, revision: Revision, backend: Backend) -> bool:
