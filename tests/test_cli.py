@@ -7,7 +7,6 @@ import signal
 import stat
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -159,14 +158,21 @@ def test_an_interruption_leaves_nothing_behind(stop):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        process.stdin.write(DATA)
+        process.stdin.write(bytes(2**21))  # more than a pipe holds, so the work has begun
         process.stdin.flush()
-        while process.poll() is None and not any(p.stat().st_size for p in Path().glob(".itbref*")):
-            time.sleep(0.01)
+        assert len(snapshot()) == len(before) + 1
         process.send_signal(stop)
         assert process.wait(timeout=60) == 1
         assert b"Traceback" not in process.stderr.read()
     assert snapshot() == before
+
+
+def test_the_progress_bar_changes_no_result():
+    ours, theirs = pty.openpty()
+    opened = subprocess.check_output([*COMMAND, "decrypt", "-k", "key", "wire"], stderr=theirs)
+    os.close(ours)
+    os.close(theirs)
+    assert opened == DATA
 
 
 def test_ciphertext_is_not_written_to_a_terminal():
