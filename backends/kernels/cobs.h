@@ -1,5 +1,4 @@
-/* COBS. Mirrors reference/cobs.py. Its timing depends on where the zeros are, as its length does.
- */
+/* COBS. Mirrors reference/cobs.py. Its timing, like its length, depends on the data. */
 
 enum { FULL_GROUP = 254, WINDOW = 64 };
 

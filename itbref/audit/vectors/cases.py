@@ -87,6 +87,7 @@ def read_key(case: Case, revision: Revision, seeds: Seeds, mac: Mac | None) -> C
 def key_fields(key: CoreKey) -> Case:
     """Return a key as a case holds it."""
     usual = key.seeds.noise
+    unusual = [name for name in SETTINGS if getattr(key, name) != getattr(CoreKey, name)]
     seeds = {
         name: seed_fields(seed)
         | ({} if seed.adapter == usual.adapter else {"primitive": seed.adapter.name})
@@ -98,11 +99,7 @@ def key_fields(key: CoreKey) -> Case:
         "nonce_bits": key.nonce_bits,
         "seeds": seeds,
         "mac": key.mac and {"name": key.mac.name, "key": key.mac.key.hex()},
-    } | {
-        name: getattr(key, name)
-        for name in SETTINGS
-        if getattr(key, name) != getattr(CoreKey, name)
-    }
+    } | {name: getattr(key, name) for name in unusual}
 
 
 def seeded_key(random: SeededRandom, case: Case, revision: Revision) -> CoreKey:

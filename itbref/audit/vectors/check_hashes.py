@@ -3,7 +3,7 @@
 from ...backend.native import has_kernel
 from ...reference.chainhash import Counted, Seed, chain
 from ...reference.macs import Mac
-from ...reference.notation import WORD, integers
+from ...reference.notation import WORD, be, integers
 from ...reference.primitives import areion
 from ...reference.revisions import Revision
 from ...reference.stages import Backend
@@ -54,7 +54,7 @@ def check_chain(case: Case, revision: Revision, backend: Backend) -> bool:
         fold = 0
         for i, word in enumerate(words):
             fold = (fold * 0x100000001B3 % 2**64) ^ word ^ i
-        expect("fold", fold, int(case["fold"], 16))
+        expect("fold", be(fold, WORD), unhex(case, "fold"))
     return on_backend
 
 
