@@ -7,8 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from itbref.audit.running import draw_seed
-from itbref.backend.native import INPUT_LENGTHS
-from itbref.reference.chainhash import Counted, Seed
+from itbref.reference.chainhash import INPUT_LENGTHS, Counted, Seed
 from itbref.reference.interlock import A, B
 from itbref.reference.key import BARRIER_FILLS, NONCE_BITS, CoreKey, Seeds, seed_sizes
 from itbref.reference.macs import MACS, Mac

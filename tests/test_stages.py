@@ -11,9 +11,8 @@ from machines import every_native
 
 from itbref.audit import running
 from itbref.backend.extension import ffi
-from itbref.backend.native import INPUT_LENGTHS
 from itbref.reference import cobs
-from itbref.reference.chainhash import Counted
+from itbref.reference.chainhash import INPUT_LENGTHS, Counted
 from itbref.reference.notation import le
 from itbref.reference.pixels import Region, region_spans
 from itbref.reference.primitives import ADAPTERS

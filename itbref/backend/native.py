@@ -5,11 +5,13 @@ the length of the very buffer that C receives.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from ..reference.chainhash import Counted
+from ..reference.chainhash import INPUT_LENGTHS, Counted
 from ..reference.cobs import longest_encoding
 from ..reference.interlock import BLOCK_SIZE, SLOT_SIZE
+from ..reference.notation import Buffer
 from ..reference.pixels import PIXEL_PAYLOAD, PIXEL_SIZE, Region
 from ..reference.primitives import ADAPTERS
 from ..reference.randomness import NOISE_KEY_SIZE, NoiseCipher
@@ -17,16 +19,20 @@ from ..reference.stages import Backend
 from .extension import ffi
 from .threads import run_in_slices
 
-INPUT_LENGTHS = (13, 17, 20, 33, 36, 65, 68)  # all that ITB hashes (Primitives 8)
 MAX_COMPONENT_BYTES = 256
 
 KEYSTREAM_KERNELS = {"aes256-ctr": "aes256_ctr", "chacha20": "chacha20_stream"}
 MAX_KEYSTREAM = 16 * 2**32  # bytes, before the counter wraps
 
-# Work is sliced in units of this many hashes (four tiles) or pixel indices. Blocks and keystream
-# bytes are cheaper, so their units are longer. Less than one unit is not worth a thread.
+# Work is sliced in units of this many hashes (four tiles) or pixel indices. Less than one
+# unit is not worth a thread.
 SLICE_UNIT = 1536
-UNITS_PER_SLICE = 12  # at most: about 0.2 s for the slowest kernel
+UNITS_PER_SLICE = 12  # at most, so that Ctrl-C need not wait long for the slowest kernel
+
+# Blocks and keystream bytes are cheaper, so their units are this many times as long. That also
+# starts each slice where the kernels require: at a multiple of 4 blocks, or of 64 bytes.
+BLOCK_SCALE = 8
+KEYSTREAM_SCALE = 384
 
 
 def has_kernel(hashes: Counted) -> bool:
@@ -45,7 +51,7 @@ def require(condition: bool, message: str) -> None:
         raise ValueError(message)
 
 
-def pointer(buffer: bytes | bytearray | memoryview, writable: bool = False) -> Any:
+def pointer(buffer: Buffer, writable: bool = False) -> Any:
     """Return `buffer` as a C array, whose len() is in bytes. It pins the buffer while it lives."""
     return ffi.from_buffer("uint8_t[]", buffer, require_writable=writable)
 
@@ -74,20 +80,20 @@ class NativeBackend(Backend):
         kernel, c_hash = self._kernels["chain"], self._hash(hashes)
         out = bytearray(count * hashes.seed.adapter.width)
         c_out = pointer(out, writable=True)
-        self._run(lambda first, count: kernel(c_hash, c_out, first, count), count)
+        self._run(partial(kernel, c_hash, c_out), count)
         return bytes(out)
 
     def split(self, frame: memoryview, ranks: Counted, lanes: Sequence[memoryview]) -> None:
         kernel, c_ranks = self._kernels["split"], self._hash(ranks)
         c_frame, c_lanes = pointer(frame), [pointer(lane, writable=True) for lane in lanes]
         blocks = count_blocks(c_frame, c_lanes)
-        self._run(lambda first, count: kernel(c_frame, c_ranks, c_lanes, first, count), blocks, 8)
+        self._run(partial(kernel, c_frame, c_ranks, c_lanes), blocks, BLOCK_SCALE)
 
     def merge(self, lanes: Sequence[memoryview], ranks: Counted, frame: memoryview) -> None:
         kernel, c_ranks = self._kernels["merge"], self._hash(ranks)
         c_frame, c_lanes = pointer(frame, writable=True), [pointer(lane) for lane in lanes]
         blocks = count_blocks(c_frame, c_lanes)
-        self._run(lambda first, count: kernel(c_lanes, c_ranks, c_frame, first, count), blocks, 8)
+        self._run(partial(kernel, c_lanes, c_ranks, c_frame), blocks, BLOCK_SCALE)
 
     def cobs_encode(self, lane: memoryview, out: memoryview) -> int:
         c_lane, c_out = pointer(lane), pointer(out, writable=True)
@@ -117,7 +123,7 @@ class NativeBackend(Backend):
         c_key, c_out = pointer(key), pointer(out, writable=True)
         require(len(c_key) == NOISE_KEY_SIZE, f"the key must have {NOISE_KEY_SIZE} bytes")
         require(len(c_out) <= MAX_KEYSTREAM, "the keystream would repeat")
-        self._run(lambda first, count: kernel(c_key, c_out, first, count), len(c_out), 384)
+        self._run(partial(kernel, c_key, c_out), len(c_out), KEYSTREAM_SCALE)
 
     def _run(self, kernel: Callable[[int, int], None], total: int, scale: int = 1) -> None:
         run_in_slices(kernel, total, scale * self.slice_unit, UNITS_PER_SLICE, self.threads)
@@ -160,7 +166,7 @@ class NativeBackend(Backend):
         # a helper thread may outlive this method if Ctrl-C interrupts the wait for it.
         kernel = self._kernels[stage]
         longest = max(len(payload) for payload in payloads) // PIXEL_PAYLOAD
-        self._run(lambda first, count: kernel(fields, container, first, count), longest)
+        self._run(partial(kernel, fields, container), longest)
 
 
 def count_blocks(frame: Any, lanes: Sequence[Any]) -> int:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from .notation import WORD, chunks, integer, le, xor
 from .primitives import Adapter
 
+INPUT_LENGTHS = (13, 17, 20, 33, 36, 65, 68)  # of all that ITB hashes, in bytes (Primitives 8)
+
 
 @dataclass(frozen=True)
 class Seed:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle, product
 
 from ...reference import cobs
-from ...reference.chainhash import chain
+from ...reference.chainhash import INPUT_LENGTHS, chain
 from ...reference.interlock import BLOCK_SIZE, A, B
 from ...reference.key import BARRIER_FILLS, NONCE_BITS, CoreKey, seed_sizes
 from ...reference.macs import MACS, Mac
@@ -21,7 +21,6 @@ from .cases import Case, hex_each, key_fields, seed_fields
 from .check_hashes import PERMUTATIONS
 from .check_stages import lanes_digest, lock_ranks, masks_of, size_fields
 
-ITB_LENGTHS = (13, 17, 20, 33, 36, 65, 68)
 OTHER_LENGTHS = (0, 1, 15, 16, 24, 25, 32, 56, 57, 64, 129)  # at the edges of pieces and blocks
 
 
@@ -40,7 +39,7 @@ def permutations() -> Iterator[Case]:
 
 def calls() -> Iterator[Case]:
     """One call of each adapter at each length."""
-    for adapter, length in product(ADAPTERS.values(), sorted(ITB_LENGTHS + OTHER_LENGTHS)):
+    for adapter, length in product(ADAPTERS.values(), sorted(INPUT_LENGTHS + OTHER_LENGTHS)):
         case, random = new_case(f"{adapter.name}-len{length}")
         key, seed, data = map(random.read, (adapter.key_size, adapter.width, length))
         yield case | {
@@ -63,7 +62,7 @@ def macs() -> Iterator[Case]:
 
 def chains() -> Iterator[Case]:
     """ChainHash for each primitive at every allowed key size."""
-    lengths = cycle(ITB_LENGTHS)
+    lengths = cycle(INPUT_LENGTHS)
     for adapter in ADAPTERS.values():
         for bits, length in zip(seed_sizes(adapter.width), lengths, strict=False):
             case, random = new_case(f"{adapter.name}-{bits}-{length}")
