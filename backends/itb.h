@@ -15,8 +15,9 @@
 #include <stdint.h>
 
 enum {
-    ITB_TILE = 384,    /* hashes computed at a time; a multiple of every kernel's batch */
-    ITB_MAX_CALLS = 16 /* groups in a chain */
+    ITB_TILE = 384,     /* hashes computed at a time; a multiple of every kernel's batch */
+    ITB_MAX_CALLS = 16, /* groups in a chain */
+    ITB_MAX_BLOCKS = 20 /* of 52 bytes, in a big number */
 };
 
 /* One word of each of the hashes of a tile. */
@@ -55,6 +56,36 @@ typedef struct {
     uint8_t *payload;    /* 7 * pixels bytes */
 } itb_region;
 
+/* What minimaLT needs of reference.puzzles.common.Verifier, and one of its secrets. */
+typedef struct {
+    int64_t now, latest; /* a solution must expire after the first, and by the second */
+    int64_t min_difficulty;
+} itb_verifier;
+
+typedef struct {
+    uint8_t key_id;
+    unsigned char key[32], sid[16];
+} itb_secret;
+
+enum {
+    ITB_PASSED,
+    ITB_MALFORMED,
+    ITB_POLICY,
+    ITB_EXPIRED,
+    ITB_FUTURE,
+    ITB_UNKNOWN_KEY,
+    ITB_BAD_TAG
+};
+
+/* An odd modulus p <= R / 4, where R = 2^(416 * blocks). Numbers are little-endian, in 52 * blocks
+ * bytes. */
+typedef struct {
+    size_t blocks; /* 1 to ITB_MAX_BLOCKS */
+    unsigned char p[1040];
+    unsigned char inverse[1040];   /* -1/p mod R */
+    unsigned char r_squared[1040]; /* mod p */
+} itb_modulus;
+
 typedef struct {
     itb_hash_kernel aesitb128, areion256, areion512, blake2b256, blake2b512, blake2s, blake3,
         aescmac, siphash24, chacha20;
@@ -82,11 +113,31 @@ typedef struct {
     /* Counted in bytes. `first` is a multiple of 64, and the key has 32 bytes. */
     void (*aes256_ctr)(const uint8_t *key, uint8_t *out, size_t first, size_t count);
     void (*chacha20_stream)(const uint8_t *key, uint8_t *out, size_t first, size_t count);
+
+    /* Tries minimaLT's candidates first to first + count - 1 of the 48 bytes at `start`. Returns
+     * how many come before one whose digest has bytes 12 to 15 of the 16 at `target`, or `count`.
+     * The caller compares the rest of that digest. */
+    size_t (*scan)(const uint8_t *start, const uint8_t *target, size_t first, size_t count);
+
+    /* Gives each minimaLT solution of 32 bytes a verdict, from ITB_PASSED to ITB_BAD_TAG. The
+     * clients are joined, and `client_sizes` must not change during the call. */
+    void (*screen)(const itb_verifier *verifier, const itb_secret *secrets, size_t secret_count,
+                   const uint8_t *solutions, const uint8_t *clients, const uint8_t *client_sizes,
+                   uint8_t *verdicts, size_t count);
+
+    /* MGF1 with SHA-256. The seed and each block have 32 bytes. */
+    void (*expand)(const uint8_t *seed, uint8_t *out, size_t blocks);
+
+    /* result = result^(2^count) * base^e, where e is bits first to first + count - 1 of the
+     * little-endian exponent. Both numbers are at most p, before and after. Null without IFMA. */
+    void (*power)(const itb_modulus *modulus, const uint8_t *base, const uint8_t *exponent,
+                  size_t first, size_t count, uint8_t *result);
 } itb_kernels;
 
-/* A table for another architecture is all null. itb_avx2_vaes and itb_avx2_pext hold only the
- * kernels of itb_avx2 that they replace. itbref/backend/selection.py lists what each needs. */
-extern const itb_kernels itb_portable, itb_avx2, itb_avx2_vaes, itb_avx2_pext, itb_avx512;
+/* A table for another architecture is all null. Those on the second line hold only the kernels
+ * that they replace or add. itbref/backend/selection.py lists what each needs. */
+extern const itb_kernels itb_portable, itb_avx2, itb_avx512;
+extern const itb_kernels itb_avx2_vaes, itb_avx2_pext, itb_avx2_sha, itb_avx512_ifma;
 
 /* EAX, EBX, ECX and EDX of CPUID, with subleaf 0; zeros if there is no such leaf. */
 void itb_cpuid(uint32_t leaf, uint32_t *registers);

@@ -1,11 +1,11 @@
-"""A readable reference of the ITB Triple Ouroboros cipher, with SIMD backends.
+"""A readable reference of the ITB Triple Ouroboros cipher and two client puzzles.
 
 ITB is experimental and has had no independent review. Do not rely on it to protect anything.
 """
 
 from .backend import Backend, available_backends, default_backend
 from .cipher import Cipher
-from .errors import BackendError, DecryptionError, Error, KeyFileError, SecurityWarning
+from .errors import BackendError, DecryptionError, Error, KeyFileError, PuzzleError, SecurityWarning
 from .key import Key
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Error",
     "Key",
     "KeyFileError",
+    "PuzzleError",
     "SecurityWarning",
     "available_backends",
     "default_backend",

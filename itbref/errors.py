@@ -4,6 +4,27 @@ from typing import Literal
 
 Reason = Literal["malformed", "truncated", "after_final", "failed"]
 
+PuzzleReason = Literal[
+    # Either side.
+    "argument",
+    "malformed",
+    "policy",
+    # The client.
+    "no-solution",
+    "timeout",
+    "cancelled",
+    # The server, in the order of its checks.
+    "expired",
+    "future",
+    "unknown-key",
+    "bad-tag",
+    "non-canonical",
+    "bad-root",
+    "replay",
+    "busy",
+    "unavailable",
+]
+
 
 class Error(Exception):
     """The base of every error that is not a wrong argument."""
@@ -34,6 +55,24 @@ class KeyFileError(Error):
 
 class BackendError(Error):
     """The requested backend does not exist or cannot run here."""
+
+
+class PuzzleError(Error):
+    """A puzzle was not solved, or a solution is refused. docs/puzzles.md explains each `reason`.
+
+    The reason is for logs and counters. Do not tell it to the peer.
+    """
+
+    def __init__(self, reason: PuzzleReason, detail: str) -> None:
+        self.args = reason, detail
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.args[1]} ({self.reason})"
+
+
+class PuzzleArgumentError(PuzzleError, ValueError):
+    """A local argument is out of range: the specification's `argument`, and Python's ValueError."""
 
 
 class SecurityWarning(UserWarning):

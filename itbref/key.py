@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from . import _blob
+from ._files import create_private
 from .errors import SecurityWarning
 from .reference.chainhash import Seed
 from .reference.key import BARRIER_FILLS, MAX_PLAINTEXT, NONCE_BITS, CoreKey, Seeds, seed_sizes
@@ -90,16 +91,7 @@ class Key:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a new file that only its owner can read. Raises FileExistsError if one is there."""
-        content = self.to_json().encode()
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(descriptor)
-        except BaseException:
-            Path(path).unlink()
-            raise
+        create_private(path, self.to_json().encode())
 
     @property
     def revision(self) -> str:

@@ -7,14 +7,13 @@ import shutil
 import subprocess
 import tempfile
 from functools import cache
-from itertools import combinations
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
 from itbref.backend import cpu, extension, selection
-from itbref.backend.native import NativeBackend
+from itbref.backend.native import NativeBackend, overlay
 
 ROOT = Path(__file__).parent.parent
 EMULATED = "avx512-emulated"
@@ -28,15 +27,18 @@ def unavailable(reason):
 
 
 def tier_settings():
-    """Return each tier's label, with its backend and its ITBREF_DISABLE_CPU_FEATURES."""
+    """Return each tier's label, with its backend and its ITBREF_DISABLE_CPU_FEATURES.
+
+    Upgrades replace different kernels, so it is enough to run all, none, and each alone.
+    """
     tiers = {}
     for name, native in selection.NATIVE.items():
         optional = [feature for feature, _ in native.upgrades]
-        for count in range(len(optional) + 1):
-            for disabled in map(",".join, combinations(optional, count)):
-                with mock.patch.dict(os.environ, ITBREF_DISABLE_CPU_FEATURES=disabled):
-                    if name in selection.available_backends():
-                        tiers.setdefault(f"{name}-{selection.tier(name)}", (name, disabled))
+        for enabled in (optional, *([feature] for feature in optional), []):
+            disabled = ",".join(feature for feature in optional if feature not in enabled)
+            with mock.patch.dict(os.environ, ITBREF_DISABLE_CPU_FEATURES=disabled):
+                if name in selection.available_backends():
+                    tiers.setdefault(f"{name}-{selection.tier(name)}", (name, disabled))
     return tiers
 
 
@@ -53,16 +55,24 @@ def emulation_obstacle():
     return None
 
 
-def emulated_avx512():
-    """Compile backends/avx512.c, unchanged, over emulation/immintrin.h."""
+def emulated_table(name, *flags):
+    """Compile one file of backends/, unchanged, over emulation/immintrin.h."""
     with tempfile.TemporaryDirectory() as folder:
-        library = Path(folder, "avx512.so")
-        flags = ["-O1", "-maes", "-Wno-psabi", "-DITB_EMULATED", "-DITB_QUICK_BUILD"]
-        sources = [f"-I{ROOT}/tests/emulation", ROOT / "backends/avx512.c"]
-        subprocess.run(["cc", "-shared", "-fPIC", *flags, *sources, "-o", library], check=True)
-        address = ctypes.addressof(ctypes.c_char.in_dll(ctypes.CDLL(library), "itb_avx512"))
-    table = extension.ffi.cast("itb_kernels *", address)[0]
-    return NativeBackend(EMULATED, [table], selection.NATIVE["avx512"].noise_cipher, threads=1)
+        library = Path(folder, f"{name}.so")
+        flags = [*flags, "-maes", "-Wno-psabi", "-DITB_EMULATED", f"-I{ROOT}/tests/emulation"]
+        source = ROOT / f"backends/{name}.c"
+        subprocess.run(["cc", "-shared", "-fPIC", *flags, source, "-o", library], check=True)
+        address = ctypes.addressof(ctypes.c_char.in_dll(ctypes.CDLL(library), f"itb_{name}"))
+    return extension.ffi.cast("itb_kernels *", address)[0]
+
+
+def emulated_avx512():
+    tables = [
+        emulated_table("avx512", "-O1", "-DITB_QUICK_BUILD"),
+        emulated_table("avx512_ifma", "-O2"),
+    ]
+    cipher = selection.NATIVE["avx512"].noise_cipher
+    return NativeBackend(EMULATED, overlay(tables), cipher, threads=1)
 
 
 @cache

@@ -99,7 +99,9 @@ def test_the_operating_system_must_save_the_registers(monkeypatch, xcr0, best):
     assert itbref.default_backend() == best
 
 
-@pytest.mark.parametrize(("signature", "tier"), [(0x830F10, "vaes"), (0xA00F11, "vaes+bmi2")])
+@pytest.mark.parametrize(
+    ("signature", "tier"), [(0x830F10, "vaes+sha"), (0xA00F11, "vaes+bmi2+sha")]
+)
 def test_pext_is_avoided_before_zen_3(monkeypatch, signature, tier):
     pretend(monkeypatch, vendor=b"AuthenticAMD", signature=signature)
     assert selection.tier("avx2") == tier
@@ -108,10 +110,11 @@ def test_pext_is_avoided_before_zen_3(monkeypatch, signature, tier):
 @pytest.mark.parametrize(
     ("disabled", "best", "tier"),
     [
-        ("", "avx512", "base"),
-        ("avx512f", "avx2", "vaes+bmi2"),
+        ("", "avx512", "avx512ifma"),
+        ("avx512ifma", "avx512", "base"),
+        ("avx512f", "avx2", "vaes+bmi2+sha"),
         ("vaes,sha", "avx2", "bmi2"),
-        (" VAES , bmi2,", "avx2", "base"),
+        (" VAES , bmi2,sha,", "avx2", "base"),
         ("aes", "portable", "base"),
     ],
 )
@@ -122,7 +125,9 @@ def test_disabling_features(monkeypatch, disabled, best, tier):
 
 
 @on_x86
-@pytest.mark.parametrize(("feature", "kernel"), [("vaes", "areion512"), ("bmi2", "split")])
+@pytest.mark.parametrize(
+    ("feature", "kernel"), [("vaes", "areion512"), ("bmi2", "split"), ("sha", "scan")]
+)
 def test_a_tier_runs_other_code(monkeypatch, feature, kernel):
     pretend(monkeypatch)
     upgraded = selection.select("avx2")._kernels[kernel]

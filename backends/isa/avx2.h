@@ -1,8 +1,9 @@
 /* AVX2. See vectors.h and kernels/unrank_planes.h for what each operation means. */
 #define VECTOR_BYTES 32
 #include "vectors.h"
+#include "logic_plain.h"
 
-enum { SIPHASH_WAYS = 3, UNRANK_WAYS = 4 };
+enum { SIPHASH_WAYS = 3, SCAN_WAYS = 1, UNRANK_WAYS = 4 };
 
 /* Rotates lanes of `size` bytes right by `count` whole bytes, with one shuffle. */
 INLINE __m256i rotate_bytes(__m256i x, uint8_t count, uint8_t size) {
@@ -48,6 +49,10 @@ INLINE void store_sevens(uint8_t *to, u64v x) {
     __m256i halves = shuffle_halves((__m256i)x, 0x0806050403020100, 0x80800E0D0C0B0A09);
     _mm_storeu_si128((void *)to, _mm256_castsi256_si128(halves));
     _mm_storeu_si128((void *)(to + 14), _mm256_extracti128_si256(halves, 1));
+}
+
+INLINE uint32_t equal_lanes(u32v a, u32v b) {
+    return _mm256_movemask_ps((__m256)(a == b));
 }
 
 INLINE uint64_t zero_bytes(const uint8_t *bytes) {

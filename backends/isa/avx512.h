@@ -2,7 +2,7 @@
 #define VECTOR_BYTES 64
 #include "vectors.h"
 
-enum { SIPHASH_WAYS = 4, UNRANK_WAYS = 3 };
+enum { SIPHASH_WAYS = 4, SCAN_WAYS = 2, UNRANK_WAYS = 3 };
 
 /* Compilers turn each pair of shifts into one rotate instruction. */
 INLINE u32v rotate32(u32v x, int count) {
@@ -33,6 +33,23 @@ INLINE void store_sevens(uint8_t *to, u64v x) {
                        43, 44, 45, 46, 48, 49, 50, 51, 52, 53, 54, 56, 57, 58, 59, 60, 61, 62};
     __m512i bytes = _mm512_permutexvar_epi8((__m512i)index, (__m512i)x);
     _mm512_mask_storeu_epi8(to, FIRST_56_BYTES, bytes);
+}
+
+INLINE uint32_t equal_lanes(u32v a, u32v b) {
+    return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b);
+}
+
+/* Bit 4a + 2b + c of the constant is the result for those three bits. */
+INLINE u32v xor3(u32v a, u32v b, u32v c) {
+    return (u32v)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)c, 0x96);
+}
+
+INLINE u32v pick_bits(u32v mask, u32v if_set, u32v if_clear) {
+    return (u32v)_mm512_ternarylogic_epi32((__m512i)mask, (__m512i)if_set, (__m512i)if_clear, 0xCA);
+}
+
+INLINE u32v majority(u32v a, u32v b, u32v c) {
+    return (u32v)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)c, 0xE8);
 }
 
 INLINE uint64_t zero_bytes(const uint8_t *bytes) {

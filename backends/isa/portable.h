@@ -1,8 +1,9 @@
 /* No intrinsics: the compiler maps 16-byte vectors onto whatever the target has. */
 #define VECTOR_BYTES 16
 #include "vectors.h"
+#include "logic_plain.h"
 
-enum { SIPHASH_WAYS = 2 };
+enum { SIPHASH_WAYS = 2, SCAN_WAYS = 1 };
 
 INLINE u32v rotate32(u32v x, int count) {
     return x >> count | x << (32 - count);
@@ -27,6 +28,11 @@ INLINE u64v load_sevens(const uint8_t *from) {
 INLINE void store_sevens(uint8_t *to, u64v x) {
     write_le(to, x[0], 8);
     write_le(to + 7, x[1], 8);
+}
+
+INLINE uint32_t equal_lanes(u32v a, u32v b) {
+    u32v bits = (u32v)(a == b) & (u32v){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
 }
 
 INLINE uint64_t zero_bytes(const uint8_t *bytes) {

@@ -1,5 +1,5 @@
-/* Every kernel. Before this, a backend includes its vector operations, its AES rounds, its bit
- * partition and its unrank. The order of these lines matters. */
+/* Every kernel that all backends have. Before this, a backend includes its vector operations, its
+ * AES rounds, its bit partition and its unrank. The order of these lines matters. */
 
 #include "words.h"
 
@@ -13,6 +13,12 @@
 #include "interlock.h"
 #include "pixels.h"
 #include "siphash.h"
+
+#include "sha256.h"
+
+#include "expand.h"
+#include "scan.h"
+#include "screen.h"
 
 #define ALL_KERNELS                                                                                \
     {                                                                                              \
@@ -35,4 +41,7 @@
         .extract = extract,                                                                        \
         .aes256_ctr = aes256_ctr,                                                                  \
         .chacha20_stream = chacha20_stream,                                                        \
+        .scan = scan,                                                                              \
+        .screen = screen,                                                                          \
+        .expand = expand,                                                                          \
     }

@@ -8,6 +8,7 @@ from ..reference.chainhash import Counted
 from ..reference.interlock import BLOCK_SIZE, RANK_SIZE, SLOT_SIZE
 from ..reference.notation import WORD, ceil_div, integers
 from ..reference.pixels import PIXEL_SIZE, Region
+from ..reference.puzzles.stages import ReferencePuzzleStages
 from ..reference.randomness import NoiseCipher
 from ..reference.stages import Backend
 
@@ -30,8 +31,8 @@ def observed_masks(backend: Backend, ranks: Counted, blocks: int) -> list[list[s
     return [list(three) for three in zip(*masks, strict=True)]
 
 
-class Tracer(Backend):
-    """A backend that passes each stage on, and notes in `traces` what each sealed record held.
+class Tracer(ReferencePuzzleStages, Backend):
+    """Passes each stage of the cipher on, and notes in `traces` what each sealed record held.
 
     A trace has the fields of Triple 14.1, in the order in which the pipeline makes them.
     """

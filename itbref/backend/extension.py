@@ -17,3 +17,9 @@ except ImportError as error:
     )
 else:
     ffi, lib = _kernels.ffi, _kernels.lib
+
+
+def require(condition: bool, message: str) -> None:
+    """Refuse arguments that break a kernel's contract."""
+    if not condition:
+        raise ValueError(message)

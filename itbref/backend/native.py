@@ -4,7 +4,7 @@ The kernels trust their arguments (backends/itb.h), so every length is checked h
 the length of the very buffer that C receives.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,8 @@ from ..reference.pixels import PIXEL_PAYLOAD, PIXEL_SIZE, Region
 from ..reference.primitives import ADAPTERS
 from ..reference.randomness import NOISE_KEY_SIZE, NoiseCipher
 from ..reference.stages import Backend
-from .extension import ffi
+from .extension import ffi, require
+from .native_puzzles import NativePuzzleStages
 from .threads import run_in_slices
 
 MAX_COMPONENT_BYTES = 256
@@ -45,33 +46,32 @@ def has_kernel(hashes: Counted) -> bool:
     )
 
 
-def require(condition: bool, message: str) -> None:
-    """Refuse arguments that break a kernel's contract."""
-    if not condition:
-        raise ValueError(message)
-
-
 def pointer(buffer: Buffer, writable: bool = False) -> Any:
     """Return `buffer` as a C array, whose len() is in bytes. It pins the buffer while it lives."""
     return ffi.from_buffer("uint8_t[]", buffer, require_writable=writable)
 
 
-class NativeBackend(Backend):
-    """A C backend. Each kernel comes from the last of `tables` that has it."""
+def overlay(tables: Iterable[Any]) -> dict[str, Any]:
+    """Return the kernels by name, each from the last of the `itb_kernels` tables that has it."""
+    return {
+        field: getattr(table, field)
+        for table in tables
+        for field in dir(table)
+        if getattr(table, field)
+    }
+
+
+class NativeBackend(NativePuzzleStages, Backend):
+    """A C backend."""
 
     def __init__(
-        self, name: str, tables: Sequence[Any], noise_cipher: NoiseCipher, threads: int
+        self, name: str, kernels: Mapping[str, Any], noise_cipher: NoiseCipher, threads: int
     ) -> None:
         self.name = name
         self.noise_cipher = noise_cipher
         self.threads = threads
         self.slice_unit = SLICE_UNIT
-        self._kernels = {
-            field: getattr(table, field)
-            for table in tables
-            for field in dir(table)
-            if getattr(table, field)
-        }
+        self._kernels = kernels
 
     def __repr__(self) -> str:
         return f"<backend {self.name}, threads={self.threads}>"

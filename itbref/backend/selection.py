@@ -2,13 +2,15 @@
 
 import os
 import warnings
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
 
 from ..errors import BackendError
 from ..reference.randomness import NoiseCipher
 from ..reference.stages import REFERENCE, Backend
 from . import cpu, extension
-from .native import NativeBackend
+from .native import NativeBackend, overlay
 from .threads import usable_cpus
 
 BACKEND_VARIABLE = "ITBREF_BACKEND"
@@ -33,8 +35,16 @@ AVX512 = ("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi")
 
 NATIVE = {
     "portable": Native((), "chacha20"),
-    "avx2": Native(AVX2, "aes256-ctr", (("vaes", "itb_avx2_vaes"), ("bmi2", "itb_avx2_pext"))),
-    "avx512": Native((*AVX2, "fma", "f16c", "bmi2", "vaes", *AVX512), "aes256-ctr"),
+    "avx2": Native(
+        AVX2,
+        "aes256-ctr",
+        (("vaes", "itb_avx2_vaes"), ("bmi2", "itb_avx2_pext"), ("sha", "itb_avx2_sha")),
+    ),
+    "avx512": Native(
+        (*AVX2, "fma", "f16c", "bmi2", "vaes", *AVX512),
+        "aes256-ctr",
+        (("avx512ifma", "itb_avx512_ifma"),),
+    ),
 }
 
 NAMES = (REFERENCE.name, *NATIVE)  # from slowest to fastest
@@ -57,8 +67,8 @@ def obstacle(name: str) -> str | None:
         return None
     if extension.problem:
         return extension.problem
-    needs, disabled = NATIVE[name].needs, disabled_features()
-    if absent := [feature for feature in needs if feature not in cpu.this_cpu().features]:
+    needs, present, disabled = NATIVE[name].needs, cpu.this_cpu().features, disabled_features()
+    if absent := [feature for feature in needs if feature not in present]:
         return f"this CPU or its operating system lacks {', '.join(absent)}"
     if turned_off := [feature for feature in needs if feature in disabled]:
         return f"{DISABLE_VARIABLE} turns off {', '.join(turned_off)}"
@@ -101,13 +111,14 @@ def default_backend() -> str:
 
 def resolve(requested: str, named_by: str = "backend") -> str:
     """Return the usable backend that a name or `auto` stands for."""
-    name, usable = requested.lower(), available_backends()
+    name = requested.lower()
     if name == "auto":
-        return usable[-1]
-    if name not in usable:
-        why = f"cannot run: {obstacle(name)}" if name in NAMES else "does not exist"
-        raise BackendError(f"{named_by} {requested!r} {why}; usable here: {', '.join(usable)}")
-    return name
+        return next(name for name in reversed(NAMES) if obstacle(name) is None)
+    if name in NAMES and obstacle(name) is None:
+        return name
+    why = f"cannot run: {obstacle(name)}" if name in NAMES else "does not exist"
+    usable = ", ".join(available_backends())
+    raise BackendError(f"{named_by} {requested!r} {why}; usable here: {usable}")
 
 
 def requested_threads() -> int | None:
@@ -139,6 +150,16 @@ def select(backend: str | Backend | None = None, threads: int | None = None) -> 
             warnings.warn(message, RuntimeWarning, stacklevel=3)
         return REFERENCE
 
-    tables = [getattr(extension.lib, table) for table in (f"itb_{name}", *upgrades(name).values())]
-    threads = threads or requested_threads() or usable_cpus()
-    return NativeBackend(name, tables, NATIVE[name].noise_cipher, threads)
+    return native(name, threads or requested_threads() or usable_cpus())
+
+
+def native(name: str, threads: int, without: str | None = None) -> NativeBackend:
+    """Return a C backend that is known to be usable, optionally without one of its upgrades."""
+    tables = [table for feature, table in upgrades(name).items() if feature != without]
+    return NativeBackend(name, kernels(f"itb_{name}", *tables), NATIVE[name].noise_cipher, threads)
+
+
+@cache  # Each puzzle selects a backend, and may take only microseconds to solve.
+def kernels(*tables: str) -> Mapping[str, Any]:
+    """Return the kernels of the named tables."""
+    return overlay(getattr(extension.lib, table) for table in tables)

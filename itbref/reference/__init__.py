@@ -19,5 +19,7 @@ is section 4 of itb-primitives.md. Read in this order:
     record        sealing and opening one chunk             Triple 10
     stream        messages and streams                      Triple 11
 
+The client puzzles are apart from all that, in puzzles/.
+
 The specification's "chunk" is a "record" here. Nothing in this package imports a backend.
 """

@@ -6,12 +6,15 @@ from typing import Protocol, runtime_checkable
 from . import cobs, interlock, pixels, randomness
 from .chainhash import Counted, Seed
 from .pixels import Region
+from .puzzles.stages import PuzzleStages, ReferencePuzzleStages
 from .randomness import NoiseCipher
 
 
 @runtime_checkable
-class Backend(Protocol):
-    """The stages that touch every byte. Each must give exactly the reference's result.
+class Backend(PuzzleStages, Protocol):
+    """The puzzles' stages, and those that touch every byte of the cipher.
+
+    Each must give exactly the reference's result.
 
     Buffers are contiguous byte views that do not overlap, and the caller sizes them. Lanes,
     payloads and regions come in threes. A stage writes only to its last argument.
@@ -58,7 +61,7 @@ def chain_once(backend: Backend, seed: Seed, data: bytes) -> bytes:
     return backend.chain(Counted.starting_with(seed, data), 1)
 
 
-class ReferenceBackend(Backend):
+class ReferenceBackend(ReferencePuzzleStages, Backend):
     """The `reference` backend: this package's functions. Subclass it to replace one stage."""
 
     name = "reference"

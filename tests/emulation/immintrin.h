@@ -1,6 +1,6 @@
-/* Stands in for the compiler's header, so that backends/avx512.c runs on any x86-64 CPU with
- * AES-NI. SIMDe (github.com/simd-everywhere/simde) supplies the intrinsics in plain C, but for the
- * four below, which its release 0.7 lacks. */
+/* Stands in for the compiler's header, so that backends/avx512*.c run on any x86-64 CPU with
+ * AES-NI. SIMDe (github.com/simd-everywhere/simde) supplies the intrinsics in plain C, but for
+ * those below, which its release 0.7 lacks. */
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
@@ -65,5 +65,20 @@ static uint64_t _pdep_u64(uint64_t x, uint64_t mask) {
     }
     return result;
 }
+
+/* Nor IFMA: the 104-bit product of the low 52 bits of two lanes, and one half of it added. */
+static inline __m512i add_half_products(__m512i sum, uint8_t lanes, __m512i a, __m512i b, int half) {
+    const uint64_t mask = (UINT64_C(1) << 52) - 1;
+    for (int i = 0; i < 8; i++) {
+        if (lanes >> i & 1) {
+            unsigned __int128 product = (unsigned __int128)(a[i] & mask) * (b[i] & mask);
+            sum[i] += (uint64_t)(product >> 52 * half) & mask;
+        }
+    }
+    return sum;
+}
+
+#define _mm512_mask_madd52lo_epu64(...) add_half_products(__VA_ARGS__, 0)
+#define _mm512_mask_madd52hi_epu64(...) add_half_products(__VA_ARGS__, 1)
 
 #define __mmask64 simde__mmask64

@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import Error
 from ...reference.revisions import INTERLOCKED, REVISIONS, Revision
 from ...reference.stages import Backend
-from . import check_hashes, check_stages, check_wires
+from . import check_hashes, check_puzzles, check_stages, check_wires
 from .cases import Check, Mismatch
 
 MAX_FILE_SIZE = 2**26
@@ -31,8 +31,10 @@ SCHEMAS: dict[str, dict[str, Check]] = {
         "pixels": check_stages.check_pixels,
     },
     "itb-triple/1": {"cases": check_wires.check_wire, "digests": check_wires.check_digest},
+    "minimalt/1": {"cases": check_puzzles.check_minimalt},
+    "msr/1": {"primes": check_puzzles.check_prime, "cases": check_puzzles.check_msr},
 }
-SAME_IN_EVERY_REVISION = ("itb-mac/1",)
+WITHOUT_REVISION = ("itb-mac/1", "minimalt/1", "msr/1")
 
 
 @dataclass
@@ -104,7 +106,7 @@ def identify(document: dict[str, Any]) -> tuple[dict[str, Check], Revision]:
     schema, revision = document.get("schema"), document.get("revision")
     if schema not in list(SCHEMAS):
         raise Mismatch(f"unknown schema {schema!r}; known: {', '.join(SCHEMAS)}")
-    if schema in SAME_IN_EVERY_REVISION:
+    if schema in WITHOUT_REVISION:
         return SCHEMAS[str(schema)], INTERLOCKED
     if revision not in list(REVISIONS):
         raise Mismatch(f"unknown revision {revision!r}; known: {', '.join(REVISIONS)}")

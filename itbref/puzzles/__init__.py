@@ -1,0 +1,31 @@
+"""Client puzzles: a `Gate` for the server, and `solve` and `mint` for the client.
+
+docs/puzzles.md is the manual, and docs/spec/puzzles.md defines every byte.
+"""
+
+from ..errors import PuzzleError
+from .beacons import fingerprint
+from .client import mint, solve
+from .gate import Gate
+from .master import generate_master, load_master, save_master
+from .primes import PLAIN_PRIMES, PROTH_PRIMES, prime_id
+from .redis_store import RedisStore
+from .stores import MemoryStore, NoReplayProtection, Store
+
+__all__ = [
+    "PLAIN_PRIMES",
+    "PROTH_PRIMES",
+    "Gate",
+    "MemoryStore",
+    "NoReplayProtection",
+    "PuzzleError",
+    "RedisStore",
+    "Store",
+    "fingerprint",
+    "generate_master",
+    "load_master",
+    "mint",
+    "prime_id",
+    "save_master",
+    "solve",
+]

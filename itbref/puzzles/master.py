@@ -1,0 +1,51 @@
+"""The secret that a cluster's gates share, and the file that holds it."""
+
+import json
+import os
+from pathlib import Path
+
+from .._fields import Fields
+from .._files import create_private
+from ..errors import KeyFileError
+from ..reference.notation import Buffer
+from ..reference.puzzles.common import SECRET_SIZE, check_argument
+from .arguments import as_bytes
+
+SCHEMA = "itbref-puzzle-master/1"
+MAX_FILE_SIZE = 4096
+
+
+def generate_master() -> bytes:
+    """Return a new master."""
+    return os.urandom(SECRET_SIZE)
+
+
+def checked_master(master: Buffer) -> bytes:
+    """Return a caller's master as bytes."""
+    master = as_bytes("master", master)
+    check_argument(len(master) == SECRET_SIZE, f"master must have {SECRET_SIZE} bytes")
+    return master
+
+
+def save_master(master: Buffer, path: str | os.PathLike[str]) -> None:
+    """Write a new file that only its owner can read. Raises FileExistsError if one is there."""
+    content = json.dumps({"schema": SCHEMA, "master": checked_master(master).hex()})
+    create_private(path, f"{content}\n".encode())
+
+
+def load_master(path: str | os.PathLike[str]) -> bytes:
+    """Read a file of `save_master` or `itbref puzzle keygen`. Raises KeyFileError or OSError."""
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_FILE_SIZE + 1)
+    try:
+        if len(content) > MAX_FILE_SIZE:
+            raise KeyFileError(f"it is larger than {MAX_FILE_SIZE} bytes")
+        fields = Fields.parse(content)
+        fields.one_of("schema", (SCHEMA,))
+        master = fields.hexadecimal("master")
+        if len(master) != SECRET_SIZE:
+            fields.refuse("master", f"must have {2 * SECRET_SIZE} hexadecimal digits")
+        fields.finish()
+    except KeyFileError as error:
+        raise KeyFileError(f"{path} is no master of `itbref puzzle keygen`: {error}") from None
+    return master

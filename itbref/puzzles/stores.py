@@ -1,0 +1,104 @@
+"""Replay stores: the protocol, and the default one in memory (Puzzles 8.3)."""
+
+import os
+import threading
+from heapq import heappop, heappush
+from typing import NoReturn, Protocol, runtime_checkable
+
+from ..errors import PuzzleError
+from .arguments import whole
+
+
+@runtime_checkable
+class Store(Protocol):
+    """Where a gate records the solutions that it accepts. Many threads may call it at once."""
+
+    def add(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+        """Record an id and return True, or return False if it is there, in one atomic step.
+
+        Keep it for at least `lifetime` seconds. `expires` and `now` are Unix seconds: the end of
+        the solution's life, and the gate's clock. If this raises, the gate refuses: with the
+        reason of a PuzzleError, and with `unavailable` for any other exception.
+        """
+
+
+class Ledger:
+    """Ids in the order in which they may be dropped, and how far the dropping has got."""
+
+    def __init__(self) -> None:
+        self._ids: dict[tuple[int, int], list[bytes]] = {}  # by drop time and expiry
+        self._queue: list[tuple[int, int]] = []  # the same keys, as a heap
+        self._newest_dropped = -1
+
+    def entry(self, drop_time: int, expires: int) -> list[bytes]:
+        """Return the list of the ids that share these times."""
+        key = drop_time, expires
+        if key not in self._ids:
+            self._ids[key] = []
+            heappush(self._queue, key)
+        return self._ids[key]
+
+    def drop(self, time: int) -> list[bytes]:
+        """Forget the ids whose time has come, and return them."""
+        dropped: list[bytes] = []
+        while self._queue and self._queue[0][0] <= time:
+            key = heappop(self._queue)
+            self._newest_dropped = max(self._newest_dropped, key[1])
+            dropped += self._ids.pop(key)
+        return dropped
+
+    def check(self, expires: int) -> None:
+        """Refuse what may have been dropped. A clock that went back would let it in again."""
+        if expires <= self._newest_dropped:
+            raise PuzzleError("expired", "the puzzle is no newer than one that the store dropped")
+
+
+class MemoryStore:
+    """At most `capacity` ids, for the threads of one process. It never evicts a live one."""
+
+    def __init__(self, capacity: int = 2**20) -> None:
+        self._capacity = whole("capacity", capacity, 1, 2**40)
+        self._ids: set[bytes] = set()  # Python's hash of bytes is keyed.
+        self._ledger = Ledger()
+        self._lock = threading.Lock()
+        self._process = os.getpid()
+
+    @property
+    def capacity(self) -> int:
+        """The number of ids at which it refuses with `busy`."""
+        return self._capacity
+
+    @property
+    def occupancy(self) -> int:
+        """The number of ids held. Old ones are dropped by the next `add`."""
+        return len(self._ids)
+
+    def add(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+        """See `Store.add`."""
+        if os.getpid() != self._process:  # First, as a fork may have copied the lock while held.
+            raise PuzzleError("unavailable", "a MemoryStore cannot work after a fork; use Redis")
+        with self._lock:
+            if dropped := self._ledger.drop(now):
+                self._ids.difference_update(dropped)
+            self._ledger.check(expires)
+            if replay_id in self._ids:
+                return False
+            if len(self._ids) >= self._capacity:
+                raise PuzzleError("busy", "the replay store is full")
+            self._ledger.entry(now + lifetime, expires).append(replay_id)
+            self._ids.add(replay_id)
+        return True
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a copy of a MemoryStore would accept each solution again; use Redis")
+
+    def __repr__(self) -> str:
+        return f"<MemoryStore with {self.occupancy} of {self.capacity} ids>"
+
+
+class NoReplayProtection:
+    """Records nothing: a gate then accepts one solution any number of times until it expires."""
+
+    def add(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+        """See `Store.add`."""
+        return True
