@@ -9,6 +9,13 @@
 
 #define LIMB_MASK ((UINT64_C(1) << 52) - 1)
 
+/* A window serves two products. gcc would load it for each, and loads are what limits the loop. */
+#ifdef ITB_EMULATED
+#define KEEP_IN_REGISTER(x)
+#else
+#define KEEP_IN_REGISTER(x) __asm__("" : "+v"(x))
+#endif
+
 enum { MOST_LIMBS = 8 * ITB_MAX_BLOCKS };
 
 typedef uint64_t block __attribute__((vector_size(64), may_alias));
@@ -54,32 +61,33 @@ INLINE block add_high(block sum, uint8_t lanes, block a, block b) {
     return (block)_mm512_mask_madd52hi_epu64((__m512i)sum, lanes, (__m512i)a, (__m512i)b);
 }
 
-/* Rows `row` to `end` - 1 of block k of a * b, a multiple of four of them. Eight separate sums keep
- * both multipliers busy. In a square, the next four rows are added too, in the lanes where the limb
- * of a is above that of b. */
-INLINE block sum_rows(const windows *a, const number *b, size_t k, size_t row, size_t end,
-                      bool is_square) {
-    block lows[4] = {{0}}, highs[4] = {{0}};
-    const block *next = &a->at[8 * k + 8 - row];
-    block window = *next;
-    for (; row < end; row += 4) {
-        EACH (r, 4) {
-            const block limb = (block){0} + b->limbs[row + r];
-            lows[r] = add_low(lows[r], 0xFF, limb, window);
-            window = *--next;
-            highs[r] = add_high(highs[r], 0xFF, limb, window);
-        }
+/* A block of columns, as eight separate sums that keep both multipliers busy. */
+typedef struct {
+    block lows[4], highs[4];
+} sums;
+
+/* Adds four rows, from the one that has these limbs and the window `*top`, and returns the next
+ * row's window. On a square's diagonal they count only where the window's limb is the higher. */
+INLINE block add_rows(sums *to, const uint64_t *limbs, const block *top, block window,
+                      bool on_diagonal) {
+    EACH (r, 4) {
+        const block limb = (block){0} + limbs[r];
+        to->lows[r] = add_low(to->lows[r], 0xFF << (on_diagonal ? 2 * r + 1 : 0), limb, window);
+        window = *(top - r - 1);
+        KEEP_IN_REGISTER(window);
+        to->highs[r] = add_high(to->highs[r], 0xFF << (on_diagonal ? 2 * r + 2 : 0), limb, window);
     }
-    if (is_square) {
-        EACH (r, 4) {
-            const block limb = (block){0} + b->limbs[row + r];
-            lows[r] = add_low(lows[r], 0xFF << (2 * r + 1), limb, window);
-            window = *--next;
-            highs[r] = add_high(highs[r], 0xFF << (2 * r + 2), limb, window);
-        }
+    return window;
+}
+
+/* Adds rows `row` to `end` - 1 of block k of a * b, a multiple of four, and returns the total. */
+INLINE block sum_rows(sums s, const windows *a, const number *b, size_t k, size_t row, size_t end) {
+    const block *top = &a->at[8 * k + 8 - row];
+    for (block window = *top; row < end; row += 4, top -= 4) {
+        window = add_rows(&s, &b->limbs[row], top, window, false);
     }
-    return ((lows[0] + highs[0]) + (lows[1] + highs[1])) +
-           ((lows[2] + highs[2]) + (lows[3] + highs[3]));
+    return ((s.lows[0] + s.highs[0]) + (s.lows[1] + s.highs[1])) +
+           ((s.lows[2] + s.highs[2]) + (s.lows[3] + s.highs[3]));
 }
 
 INLINE size_t first_row(size_t k, size_t blocks) {
@@ -88,15 +96,19 @@ INLINE size_t first_row(size_t k, size_t blocks) {
 
 /* Block k of a * b, with no carries made. */
 INLINE block product_block(const windows *a, const number *b, size_t k, size_t blocks) {
-    return sum_rows(a, b, k, first_row(k, blocks), 8 * smaller(k + 1, blocks), false);
+    const sums zero = {{{0}}, {{0}}};
+    return sum_rows(zero, a, b, k, first_row(k, blocks), 8 * smaller(k + 1, blocks));
 }
 
 /* Block k of x * x: twice the products of two different limbs, and the squares of four limbs. */
 INLINE block square_block(const windows *windows_of_x, const number *x, size_t k, size_t blocks) {
-    const block half = sum_rows(windows_of_x, x, k, first_row(k, blocks), 4 * k, true);
+    const block *diagonal = &windows_of_x->at[4 * k + 8];
+    sums s = {{{0}}, {{0}}};
+    add_rows(&s, &x->limbs[4 * k], diagonal, *diagonal, true);
+    const block half = sum_rows(s, windows_of_x, x, k, first_row(k, blocks), 4 * k);
+
     const block twice = {0, 0, 1, 1, 2, 2, 3, 3};
-    const block limbs =
-        (block)_mm512_permutexvar_epi64((__m512i)twice, (__m512i)windows_of_x->at[4 * k + 8]);
+    const block limbs = (block)_mm512_permutexvar_epi64((__m512i)twice, (__m512i)*diagonal);
     return half + half + add_high(add_low((block){0}, 0x55, limbs, limbs), 0xAA, limbs, limbs);
 }
 
@@ -135,10 +147,14 @@ NOINLINE void multiply(number *x, const number *y, const modulus *m) {
         uint64_t limbs[2 * MOST_LIMBS];
     } t;
     carries carry = {{0}, {0}};
-    for (size_t k = 0; k < 2 * blocks; k++) {
-        const block sum = x == y ? square_block(&windows_of_x, x, k, blocks)
-                                 : product_block(&windows_of_x, y, k, blocks);
-        store_block(t.limbs, k, sum, &carry);
+    if (x == y) {
+        for (size_t k = 0; k < 2 * blocks; k++) {
+            store_block(t.limbs, k, square_block(&windows_of_x, x, k, blocks), &carry);
+        }
+    } else {
+        for (size_t k = 0; k < 2 * blocks; k++) {
+            store_block(t.limbs, k, product_block(&windows_of_x, y, k, blocks), &carry);
+        }
     }
     ripple(t.limbs, 2 * blocks, &carry);
 

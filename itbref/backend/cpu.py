@@ -47,7 +47,7 @@ FEATURES = {
     "avx512vbmi2": Feature(7, ECX, 6, SAVES_ZMM),
 }
 
-ZEN_3 = 25  # AMD's family number
+ZEN_3, ZEN_5 = 25, 26  # AMD's family numbers
 
 
 class Cpu(NamedTuple):
@@ -55,6 +55,7 @@ class Cpu(NamedTuple):
 
     name: str
     features: frozenset[str]
+    amd_family: int = 0  # 0 for other vendors
 
 
 def identify(cpuid: Callable[[int], Sequence[int]], xcr0: int) -> Cpu:
@@ -75,11 +76,12 @@ def identify(cpuid: Callable[[int], Sequence[int]], xcr0: int) -> Cpu:
         for name, (leaf, register, bit, saved) in FEATURES.items()
         if cpuid(leaf)[register] >> bit & 1 and xcr0 & saved == saved
     }
-    if vendor in ("AuthenticAMD", "HygonGenuine") and family < ZEN_3:
+    amd_family = family if vendor in ("AuthenticAMD", "HygonGenuine") else 0
+    if 0 < amd_family < ZEN_3:
         features.discard("bmi2")  # Their PEXT is microcode, slow and data-dependent.
 
     name = f"{brand or vendor} (family {family}, model {model})" if vendor else platform.machine()
-    return Cpu(name, frozenset(features))
+    return Cpu(name, frozenset(features), amd_family)
 
 
 @cache

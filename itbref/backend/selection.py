@@ -139,7 +139,8 @@ def select(backend: str | Backend | None = None, threads: int | None = None) -> 
         if not 1 <= threads <= MAX_THREADS:
             raise ValueError(f"threads must be from 1 to {MAX_THREADS}")
     if not (backend is None or isinstance(backend, str)):
-        if not isinstance(backend, Backend):
+        # Checking a protocol method by method is slow, and its subclasses need no check.
+        if Backend not in type(backend).__mro__ and not isinstance(backend, Backend):
             raise TypeError("backend must be a name, a Backend object or None")
         return backend
 

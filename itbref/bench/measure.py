@@ -27,10 +27,11 @@ class Effort(NamedTuple):
 
     seconds: float
     runs: int
+    puzzle_runs: int = 1
 
 
-QUICK = Effort(seconds=0.2, runs=3)
-THOROUGH = Effort(seconds=1.5, runs=5)
+QUICK = Effort(seconds=0.2, runs=3, puzzle_runs=5)
+THOROUGH = Effort(seconds=1.5, runs=5, puzzle_runs=25)
 
 
 class Speed(NamedTuple):

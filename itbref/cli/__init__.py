@@ -7,11 +7,12 @@ from typing import Any
 
 import click
 
-from ..errors import Error
+from ..errors import Error, PuzzleArgumentError
 from .backends import backends
 from .bench import bench
 from .crypt import decrypt, encrypt
 from .keys import inspect, keygen
+from .puzzle import puzzle
 from .terminal import printable, warn
 from .vectors import vectors
 
@@ -27,6 +28,8 @@ class Commands(click.Group):
                 warnings.simplefilter("always", UserWarning)
                 warnings.showwarning = lambda message, *_, **__: warn(str(message))
                 return super().invoke(ctx)
+        except PuzzleArgumentError as error:
+            raise click.UsageError(printable(error.args[1])) from None
         except Error as error:
             raise click.ClickException(printable(str(error))) from None
         except OSError as error:
@@ -48,13 +51,14 @@ Example:
 
 @click.group(
     cls=Commands,
-    commands=[keygen, encrypt, decrypt, inspect, backends, vectors, bench],
+    commands=[keygen, encrypt, decrypt, inspect, backends, vectors, bench, puzzle],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=EXAMPLE,
 )
 @click.version_option(package_name="itbref")
 def main() -> None:
-    """A reference of the ITB Triple Ouroboros cipher, which is experimental and unreviewed.
+    """A reference of the ITB Triple Ouroboros cipher, which is experimental and unreviewed, and of
+    two client puzzles.
 
     ITBREF_BACKEND chooses the backend, and ITBREF_THREADS the number of threads.
     """

@@ -1,15 +1,17 @@
 """`bench`."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 import click
 
 from ..backend import cpu, selection
 from ..bench import agreement, measure
+from ..puzzles.gate import SCHEMES
 from ..reference.primitives import ADAPTERS
 from ..reference.stages import REFERENCE, Backend
+from .bench_puzzles import check_and_time_puzzles
 from .terminal import printable
 
 Samples: TypeAlias = Mapping[str, agreement.Sample]
@@ -25,33 +27,54 @@ Samples: TypeAlias = Mapping[str, agreement.Sample]
     multiple=True,
     help="Only this primitive; may be repeated.",
 )
-def bench(quick: bool, primitives: tuple[str, ...]) -> None:
+@click.option(
+    "--puzzle",
+    "schemes",
+    type=click.Choice(SCHEMES, case_sensitive=False),
+    multiple=True,
+    help="Only this puzzle; may be repeated.",
+)
+def bench(quick: bool, primitives: tuple[str, ...], schemes: tuple[str, ...]) -> None:
     """Check each usable backend against the reference, then time it.
 
     A backend that disagrees is reported and never timed. ITBREF_BACKEND limits the run to one
-    backend. It uses one thread, unless ITBREF_THREADS asks for more.
+    backend. It uses one thread, unless ITBREF_THREADS asks for more for the cipher.
     """
     every = selection.requested_backend() == "auto"
-    names = selection.available_backends() if every else [selection.default_backend()]
-    threads = selection.requested_threads() or 1
+    names = selection.available_backends()[::-1] if every else [selection.default_backend()]
     effort = measure.QUICK if quick else measure.THOROUGH
+    if not (primitives or schemes):
+        primitives, schemes = tuple(ADAPTERS), SCHEMES
 
     click.echo(f"CPU: {printable(cpu.this_cpu().name)}; Python {platform.python_version()}")
+    refused = time_cipher(names, primitives, effort, quick) if primitives else []
+    for name in names if schemes else ():
+        backend = selection.select(name, threads=1)
+        if name not in refused and not check_and_time_puzzles(backend, schemes, effort.puzzle_runs):
+            refused.append(name)
+    if refused:
+        raise click.ClickException(f"disagreement with the reference: {', '.join(refused)}")
+
+
+def time_cipher(
+    names: Iterable[str], primitives: Iterable[str], effort: measure.Effort, quick: bool
+) -> list[str]:
+    """Print the cipher's tables, and return the backends that disagree with the reference."""
+    threads = selection.requested_threads() or 1
     click.echo(
         f"interlocked, key {measure.KEY_BITS}, nonce {measure.NONCE_BITS}, no MAC, random data,"
         f" threads: {threads}, best of {effort.runs} runs"
     )
     click.echo("Running the reference, to check the backends against it...")
-    samples = {primitive: agreement.make_sample(primitive) for primitive in primitives or ADAPTERS}
+    samples = {primitive: agreement.make_sample(primitive) for primitive in primitives}
 
     refused = []
-    for name in reversed(names):
+    for name in names:
         if name == REFERENCE.name:
             time_reference(samples, both_ways=not quick)
         elif not check_and_time(selection.select(name, threads), samples, effort):
             refused.append(name)
-    if refused:
-        raise click.ClickException(f"disagreement with the reference: {', '.join(refused)}")
+    return refused
 
 
 def check_and_time(backend: Backend, samples: Samples, effort: measure.Effort) -> bool:

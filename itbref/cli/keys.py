@@ -10,7 +10,15 @@ from ..key import Key
 from ..reference.key import Seeds
 from ..reference.macs import MACS
 from ..reference.primitives import ADAPTERS
-from .options import PATH, REVISION_NAMES, Command, load_key, revision_option
+from .options import (
+    PATH,
+    REVISION_NAMES,
+    Command,
+    load_key,
+    new_key_option,
+    refuse_to_replace_key,
+    revision_option,
+)
 from .terminal import printable
 
 DEFAULTS = Key.generate.__kwdefaults__ or {}
@@ -34,11 +42,10 @@ def setting(flag: str, **attributes: Any) -> Callable[[Command], Command]:
 @setting("--mac", type=click.Choice([*MACS, "none"], case_sensitive=False))
 @setting("--chunk-size", help="Bytes of plaintext in each record, up to 64 MiB.")
 @setting("--barrier-fill", help="Pixels added to a container's side: 1, 2, 4, 8, 16 or 32.")
-@click.option("-o", "--output", type=PATH, required=True, metavar="KEY", help="A new file.")
+@new_key_option
 def keygen(output: Path, primitive: str, mac: str, **settings: Any) -> None:
     """Write a new key. It never overwrites a file."""
-    if output.exists():
-        raise click.ClickException(printable(f"{output} exists, and a key is never overwritten"))
+    refuse_to_replace_key(output)
     names = [name.strip() for name in primitive.split(",")]
     try:
         key = Key.generate(

@@ -9,6 +9,7 @@ import click
 from ..errors import KeyFileError
 from ..key import Key
 from ..reference.revisions import REVISIONS
+from .terminal import printable
 
 Command: TypeAlias = Callable[..., None]
 
@@ -20,6 +21,16 @@ REVISION_NAMES = click.Choice(list(REVISIONS), case_sensitive=False)
 revision_option = click.option(
     "--revision", type=REVISION_NAMES, help="The revision, for a key that does not name its own."
 )
+
+new_key_option = click.option(
+    "-o", "--output", type=PATH, required=True, metavar="KEY", help="A new file."
+)
+
+
+def refuse_to_replace_key(path: Path) -> None:
+    """Stop if a new key's file exists."""
+    if path.exists():
+        raise click.ClickException(printable(f"{path} exists, and a key is never overwritten"))
 
 
 def load_key(path: Path, revision: str | None) -> Key:

@@ -8,6 +8,14 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def duration(seconds: float) -> str:
+    """Return a time to three figures, in a unit that suits it."""
+    for unit, scale in (("ns", 1e9), ("us", 1e6), ("ms", 1e3), ("s", 1)):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds:,.0f} s"
+
+
 def warn(message: str) -> None:
     """Write one line to standard error."""
     click.echo(f"Warning: {printable(message)}", err=True)

@@ -8,6 +8,7 @@ from ..reference.puzzles.common import KEY_IDS, TAG_SIZE, check_argument, servic
 from .arguments import as_bytes, whole
 
 EPOCH_SIZE = 8
+BEACON_SIZE = EPOCH_SIZE + TAG_SIZE
 
 
 def pack(epoch: int, value: bytes) -> bytes:
@@ -18,7 +19,7 @@ def pack(epoch: int, value: bytes) -> bytes:
 def unpack(beacon: Buffer) -> tuple[int, bytes]:
     """Return a beacon's epoch and value."""
     beacon = as_bytes("beacon", beacon)
-    check_argument(len(beacon) == EPOCH_SIZE + TAG_SIZE, "beacon must have 24 bytes")
+    check_argument(len(beacon) == BEACON_SIZE, f"beacon must have {BEACON_SIZE} bytes")
     return int.from_bytes(beacon[:EPOCH_SIZE]), beacon[EPOCH_SIZE:]
 
 

@@ -34,7 +34,9 @@ T = TypeVar("T")
 
 SCHEMES = ("minimalt", "msr")
 DEFAULT_DIFFICULTY = 18
-MAX_SECONDS = 2**32
+LIFETIME = 30
+MAX_LIFETIME = 120
+MAX_SECONDS = 2**32  # of any setting
 
 
 class Gate:
@@ -55,8 +57,8 @@ class Gate:
         kinds: Iterable[int] | None = None,
         primes: Iterable[int] | None = None,
         beacons: Mapping[int, Buffer] | None = None,
-        lifetime: int = 30,
-        max_lifetime: int = 120,
+        lifetime: int = LIFETIME,
+        max_lifetime: int = MAX_LIFETIME,
         max_skew: int = 60,
         epoch_length: int = 300,
         clock: Callable[[], float] = time.time,

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..errors import PuzzleError
+from ..errors import PuzzleArgumentError, PuzzleError
 from ..reference.puzzles.common import check_argument
 from .stores import Ledger
 
@@ -39,8 +39,10 @@ class RedisStore:
                 retry=Retry(NoBackoff(), 0),
             )
         except ValueError:  # Its message may quote a part of a password.
-            rule = "the store's URL must be like redis://HOST:PORT/DB, rediss://… or unix:///PATH"
-            raise ValueError(rule) from None
+            rule = (
+                "the store's URL must be like redis://HOST:PORT/DB, rediss://HOST or unix:///PATH"
+            )
+            raise PuzzleArgumentError("argument", rule) from None
         self._prefix = prefix
 
         # When Redis drops what this object has seen, by a clock that cannot go back.

@@ -66,7 +66,7 @@ def read_verifier(case: Case) -> Verifier:
         {key_id: Secret(key, sid) for key_id, key in read_table(case, "secrets").items()},
         case.get("min_difficulty", 0),
         read_table(case, "beacons"),
-        dict.fromkeys(case["kinds"], case["primes"]) if "kinds" in case else {},
+        {kind: frozenset(case["primes"]) for kind in case.get("kinds", ())},
     )
 
 

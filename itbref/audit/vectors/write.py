@@ -5,12 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ...reference.revisions import INTERLOCKED
-from . import write_stages, write_wires
+from . import write_puzzles, write_stages, write_wires
 from .cases import Case
+from .files import WITHOUT_REVISION
 
 SOURCE = (
     "Written by itbref's pure-Python reference with `itbref vectors write`, not by upstream ITB."
     " Inputs come from SHAKE-256 of each case's id. docs/vectors.md describes the fields."
+)
+
+PUZZLE_SOURCE = (
+    "Written by itbref's pure-Python reference with `itbref vectors write`, not by the authors of"
+    " either paper. Section 10 of docs/spec/puzzles.md describes the fields."
 )
 
 # Each file's schema, and what makes each of its lists.
@@ -36,6 +42,8 @@ FILES: dict[str, tuple[str, dict[str, Callable[[], Iterable[Case]]]]] = {
         "itb-triple/1",
         {"cases": write_wires.wires, "digests": write_wires.digests},
     ),
+    "minimalt.json": ("minimalt/1", {"cases": write_puzzles.minimalt_cases}),
+    "msr.json": ("msr/1", {"primes": write_puzzles.primes, "cases": write_puzzles.msr_cases}),
 }
 
 
@@ -43,8 +51,10 @@ def render(name: str) -> bytes:
     """Return the content of one file."""
     schema, lists = FILES[name]
     document: Case = {"schema": schema, "revision": INTERLOCKED.name, "source": SOURCE}
-    if schema == "itb-mac/1":
+    if schema in WITHOUT_REVISION:
         del document["revision"]
+    if not schema.startswith("itb-"):
+        document["source"] = PUZZLE_SOURCE
     document |= {list_name: list(make()) for list_name, make in lists.items()}
     return (json.dumps(document, indent=1) + "\n").encode()
 

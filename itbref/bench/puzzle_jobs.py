@@ -1,0 +1,145 @@
+"""Timed jobs for the puzzles, through the public API, and their baselines.
+
+A job runs once and returns the seconds for one operation. A wrong result is an error, not a time.
+"""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+from .. import puzzles
+from ..backend import gmp
+from ..errors import BackendError, PuzzleError
+from ..reference.puzzles import minimalt
+from ..reference.puzzles.common import SECRET_SIZE, Header, Secret, service_id
+from ..reference.puzzles.primes import PRIMES
+from ..reference.stages import REFERENCE, Backend
+
+T = TypeVar("T")
+Job: TypeAlias = Callable[[], float]
+
+SERVICE = b"example.org"
+CLIENT = bytes(16)
+BATCH = 1000
+
+# Enough tries that the call from Python does not count. The reference would take a second.
+SEARCH_DIFFICULTY = 20
+REFERENCE_SEARCH_DIFFICULTY = 14
+
+
+def repeats(bits: int) -> int:
+    """Return how often a job solves with a prime: a small one is too quick to time alone."""
+    return max(1, 8000 // bits)
+
+
+def timed(calls: Iterable[Callable[[], T]]) -> tuple[float, list[T]]:
+    """Return the mean seconds of the calls, and their results."""
+    calls = list(calls)
+    start = time.perf_counter()
+    results = [call() for call in calls]
+    return (time.perf_counter() - start) / len(calls), results
+
+
+def insist(holds: bool, backend: Backend, what: str) -> None:
+    """Stop at a wrong result."""
+    if not holds:
+        raise BackendError(f"{backend.name} {what}")
+
+
+def block() -> float:
+    """One 64-byte block of `hashlib.sha256` over 1 MiB."""
+    data = os.urandom(2**20)
+    return timed([partial(hashlib.sha256, data)] * 16)[0] / (len(data) // 64)
+
+
+def x25519() -> float:
+    """One X25519 operation of OpenSSL, through `cryptography`."""
+    from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
+    ours, theirs = X25519PrivateKey.generate(), X25519PrivateKey.generate().public_key()
+    return timed([partial(ours.exchange, theirs)] * 200)[0]
+
+
+def powmod(bits: int) -> float:
+    """One `gmpy2.powmod` of the size that solving needs."""
+    gmpy2 = gmp.library()
+    p = gmpy2.mpz(PRIMES[puzzles.prime_id(bits)].p)
+    call = partial(gmpy2.powmod, p // 3, (p + 1) // 4, p)
+    return timed([call] * repeats(bits))[0]
+
+
+def known_puzzle(w: int) -> tuple[bytes, bytes, int]:
+    """Return a minimaLT puzzle from the upper half of its range, its solution and its tries."""
+    secret = Secret(os.urandom(SECRET_SIZE), service_id(SERVICE))
+    while True:
+        header = Header(minimalt.KIND, w, 0, 0, os.urandom(8))
+        r = secret.tag(header.encode(), CLIENT)
+        tries = int.from_bytes(r) % 2**w + 1
+        if 2 * tries > 2**w:
+            return minimalt.issue(secret, header, CLIENT), header.encode() + r, tries
+
+
+def minimalt_try(backend: Backend) -> float:
+    """One try of `solve`."""
+    w = REFERENCE_SEARCH_DIFFICULTY if backend is REFERENCE else SEARCH_DIFFICULTY
+    puzzle, solution, tries = known_puzzle(w)
+    seconds, results = timed([partial(puzzles.solve, puzzle, SERVICE, backend=backend)])
+    insist(results == [solution], backend, "solves minimaLT wrongly")
+    return seconds / tries
+
+
+def msr_solve(backend: Backend, bits: int) -> float:
+    """One `solve` with a plain prime. Selecting the backend by name is part of its cost."""
+    gate = puzzles.Gate(SERVICE, lifetime=120, backend=REFERENCE)
+    challenges = [gate.issue(CLIENT, "msr", bits=bits) for _ in range(repeats(bits))]
+    solve = partial(puzzles.solve, service=SERVICE, backend=backend.name)
+    seconds, results = timed(partial(solve, challenge) for challenge in challenges)
+    insist(not any(refusal(gate, s) for s in results), backend, "solves MSR wrongly")
+    return seconds
+
+
+def refusal(gate: puzzles.Gate, solution: bytes) -> str | None:
+    """Return why a gate refuses a solution, or None."""
+    try:
+        gate.verify(solution, CLIENT)
+    except PuzzleError as error:
+        return error.reason
+    return None
+
+
+def issue(backend: Backend) -> float:
+    """One `issue`. It costs nearly the same in both schemes."""
+    return timed([partial(puzzles.Gate(SERVICE, backend=backend).issue, CLIENT)] * BATCH)[0]
+
+
+def minimalt_verify(backend: Backend) -> float:
+    """One `verify` that accepts, and records in the default store."""
+    gate = puzzles.Gate(SERVICE, backend=backend)
+    # Verifying costs the same at any difficulty, and at 0 the hint is the answer.
+    solutions = [gate.issue(CLIENT, difficulty=0)[: minimalt.SOLUTION_SIZE] for _ in range(BATCH)]
+    return timed(partial(gate.verify, solution, CLIENT) for solution in solutions)[0]
+
+
+def forged_batch(backend: Backend) -> float:
+    """Each of 1,000 solutions in `verify_many` that pass every check but the tag's."""
+    gate = puzzles.Gate(SERVICE, backend=backend)
+    items = [(gate.issue(CLIENT)[:16] + os.urandom(16), CLIENT) for _ in range(BATCH)]
+    seconds, results = timed([partial(gate.verify_many, items)] * 10)
+    insist(results == [["bad-tag"] * BATCH] * 10, backend, "misjudges forged solutions")
+    return seconds / BATCH
+
+
+def wrong_root(backend: Backend, bits: int) -> float:
+    """One `verify` of a wrong root under a genuine tag, which costs a whole verification."""
+    gate = puzzles.Gate(SERVICE, backend=backend)
+    size = PRIMES[puzzles.prime_id(bits)].size
+    roots = [
+        (int.from_bytes(os.urandom(size)) % 2 ** (bits - 2)).to_bytes(size) for _ in range(200)
+    ]
+    solutions = [gate.issue(CLIENT, "msr", bits=bits) + root for root in roots]
+    seconds, results = timed(partial(refusal, gate, solution) for solution in solutions)
+    insist(set(results) == {"bad-root"}, backend, "misjudges wrong roots")
+    return seconds

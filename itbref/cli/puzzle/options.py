@@ -1,0 +1,70 @@
+"""What the `puzzle` commands share: options, and messages as hexadecimal text."""
+
+import math
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ...errors import PuzzleError
+from ...puzzles import PLAIN_PRIMES, PROTH_PRIMES
+from ...puzzles.gate import SCHEMES
+from ...puzzles.primes import FAMILIES, SIZES
+from ..options import PATH, Command
+
+MAX_TEXT = 2**16  # bytes; the longest solution has 4,136 digits
+
+BITS = click.Choice(SIZES)
+SCHEME = click.Choice(SCHEMES, case_sensitive=False)
+
+
+class Seconds(click.FloatRange):
+    """A time above zero."""
+
+    name = "seconds"
+
+    def __init__(self) -> None:
+        super().__init__(0, min_open=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        if math.isnan(seconds):
+            self.fail("not a number", param, ctx)
+        return seconds
+
+
+def text_option(flag: str, help: str, **attributes: Any) -> Callable[[Command], Command]:
+    """Return an option whose text reaches the command as the bytes that were typed."""
+    return click.option(flag, type=os.fsencode, metavar="TEXT", help=help, **attributes)
+
+
+def family_option(help: str) -> Callable[[Command], Command]:
+    """Return `--family`."""
+    names = click.Choice(FAMILIES, case_sensitive=False)
+    return click.option("--family", type=names, default="plain", help=help)
+
+
+service_option = text_option("--service", "Whom the work is for.", required=True)
+request_option = text_option("--request", "What the work pays for (MSR only).", default="")
+master_option = click.option(
+    "--master", type=PATH, required=True, metavar="FILE", help="The file of `puzzle keygen`."
+)
+
+
+def enabled_primes(family: str) -> frozenset[int]:
+    """Return the plain primes, and the Proth primes too if they are asked for."""
+    return PLAIN_PRIMES | PROTH_PRIMES if family == "proth" else PLAIN_PRIMES
+
+
+def read_message(name: str, argument: str) -> bytes:
+    """Return the bytes that an argument spells, or standard input if it is `-`."""
+    text = sys.stdin.buffer.read(MAX_TEXT + 1) if argument == "-" else os.fsencode(argument)
+    if len(text) > MAX_TEXT:
+        raise PuzzleError("malformed", f"the {name} is longer than {MAX_TEXT} characters")
+    try:
+        return bytes.fromhex("".join(text.decode("utf-8-sig").split()))
+    except ValueError:
+        problem = f"the {name} must be pairs of hexadecimal digits, in ASCII or UTF-8"
+        raise PuzzleError("malformed", f"{problem}; to read a file, use < FILE") from None
