@@ -2,7 +2,9 @@ import os
 
 import machines
 import pytest
+import servers
 from hypothesis import HealthCheck, settings
+from puzzle_tools import Clock
 
 from itbref import Key
 
@@ -35,3 +37,16 @@ def backend(request):
 def key():
     """A key on which even the reference is quick, with records of 1000 bytes."""
     return Key.generate(primitive="blake2b512", key_bits=512, chunk_size=1000)
+
+
+@pytest.fixture
+def clock():
+    """A clock that moves only when its `now` is set."""
+    return Clock()
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    """A new redis-server on loopback."""
+    with servers.RedisServer(tmp_path) as server:
+        yield server

@@ -1,4 +1,4 @@
-"""The real command, in a process of its own."""
+"""The cipher's commands, and the general ones."""
 
 import json
 import os
@@ -6,42 +6,15 @@ import pty
 import signal
 import stat
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from commands import COMMAND, fails, run, succeeds
 from machines import ROOT
 
 import itbref
 
-COMMAND = [sys.executable, "-P", "-m", "itbref"]
 DATA = bytes(range(256)) * 10
-
-
-def run(line, stdin=b"", stdout=subprocess.PIPE, **environment):
-    arguments = line.split() if isinstance(line, str) else line
-    return subprocess.run(
-        [*COMMAND, *arguments],
-        input=stdin,
-        stdout=stdout,
-        stderr=subprocess.PIPE,
-        env=os.environ | environment,
-        timeout=300,
-    )
-
-
-def succeeds(line, stdin=b"", **environment):
-    result = run(line, stdin, **environment)
-    assert (result.returncode, result.stderr) == (0, b"")
-    return result.stdout
-
-
-def fails(line, stdin=b"", **environment):
-    """Return the one line that a failure prints."""
-    result = run(line, stdin, **environment)
-    assert result.returncode == 1
-    (message,) = result.stderr.decode().splitlines()
-    return message
 
 
 def snapshot():

@@ -16,9 +16,15 @@ def examples(page):
     return re.findall(r"(?s)```(python|sh)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
 
 
-@pytest.mark.parametrize(
-    ("language", "code"), examples("usage.md") + examples("backends.md"), ids=range(3)
-)
+EXAMPLES = [
+    *examples("usage.md"),
+    *examples("backends.md"),
+    *examples("puzzles.md"),
+    *(example for example in examples("../README.md") if ".venv" not in example[1]),
+]
+
+
+@pytest.mark.parametrize(("language", "code"), EXAMPLES, ids=range(len(EXAMPLES)))
 def test_examples(tmp_path, language, code):
     (tmp_path / "notes.txt").write_text("notes")
     command = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]

@@ -8,6 +8,7 @@ from itbref.backend.selection import select
 from itbref.reference.chainhash import Counted, Seed
 from itbref.reference.pixels import Region
 from itbref.reference.primitives import ADAPTERS
+from itbref.reference.puzzles.common import Verifier, unwatched
 
 SEED = Seed(ADAPTERS["blake3"], bytes(32), bytes(32))
 HASHES = Counted(SEED, b"", bytes(16))
@@ -83,3 +84,26 @@ def test_read_only_and_strided_outputs(native):
         with pytest.raises((BufferError, TypeError)):
             native.keystream("chacha20", bytes(32), out)
         assert not any(out)
+
+
+def test_puzzle_inputs_of_the_wrong_size(native):
+    with pytest.raises(ValueError, match="48 bytes"):
+        native.search(bytes(47), bytes(16), 1, unwatched)
+    with pytest.raises(ValueError, match="16 bytes"):
+        native.search(bytes(48), bytes(15), 1, unwatched)
+    with pytest.raises(ValueError, match="32 bytes"):
+        native.expand(bytes(31), 1)
+
+
+@pytest.mark.parametrize(
+    ("solutions", "clients", "message"),
+    [
+        ([bytes(32)] * 2, [b""], "one client"),
+        ([], [b""], "one client"),
+        ([bytes(32)], [bytes(256)], "range"),
+        ([memoryview(bytes(64)).cast("H")], [b""], "are bytes"),
+    ],
+)
+def test_batches_that_do_not_fit(native, solutions, clients, message):
+    with pytest.raises(ValueError, match=message):
+        native.screen(solutions, clients, Verifier(bytes(16), 0, 1, {}))

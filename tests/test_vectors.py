@@ -24,7 +24,7 @@ def only(name, list_name, *cases):
 
 
 def case_of(name, list_name, case_id=None):
-    return next(case for case in load(name)[list_name] if case_id in (None, case["id"]))
+    return next(case for case in load(name)[list_name] if case_id in (None, case.get("id")))
 
 
 @pytest.fixture
@@ -92,6 +92,22 @@ def change_a_digit(value):
         ("itb-triple.json", "cases", "stream", "plaintext"),
         ("itb-triple.json", "digests", None, "wire_sha256"),
         ("itb-triple.json", "digests", None, "wire_length"),
+        ("minimalt.json", "cases", "issue-w8", "puzzle"),
+        ("minimalt.json", "cases", "solve-w8", "solution"),
+        ("minimalt.json", "cases", "solve-w8", "tries"),
+        ("minimalt.json", "cases", "verify-w8", "replay_id"),
+        ("minimalt.json", "cases", "verify-w8", "solution"),
+        ("minimalt.json", "cases", "secret-epoch-0", "secret"),
+        *(("msr.json", "primes", None, field) for field in ("bits", "j", "g", "p", "sha256")),
+        ("msr.json", "cases", "issue-plain130-kind02", "challenge"),
+        *(
+            ("msr.json", "cases", case_id, field)
+            for case_id in ("solve-plain130-kind12", "mint-proth130-kind03")
+            for field in ("seed", "digest", "residue", "solution")
+        ),
+        ("msr.json", "cases", "verify-plain130-kind13", "replay_id"),
+        ("msr.json", "cases", "beacon-epoch-0", "beacon"),
+        ("msr.json", "cases", "beacon-epoch-0", "fingerprint"),
     ],
 )
 def test_one_changed_digit_fails_that_case_alone(check, name, list_name, case_id, field):
@@ -144,6 +160,43 @@ def test_wrong_verdicts_and_fields(check, case_id, change, complaint):
     (failure,) = check(only("itb-triple.json", "cases", case)).failures
     assert failure.startswith(case_id)
     assert complaint in failure
+
+
+@pytest.mark.parametrize(
+    ("case_id", "change", "complaint"),
+    [
+        ("verify-w9-at-expiry", {"reason": "future"}, "reason differs: expired"),
+        ("verify-w9-at-expiry", {"result": "valid"}, "result differs: expired"),
+        ("verify-w9", {"result": "invalid", "reason": "replay"}, "result differs: valid"),
+        ("verify-w9", {"op": "mint"}, "unknown op 'mint'"),
+        ("verify-w9", {"secrets": {"256": "00" * 32}}, "one byte"),
+        ("verify-w9", {"now": 2**70}, "not well formed"),
+        ("solve-w32", {"service": ""}, "at most 16777216 tries"),
+    ],
+)
+def test_wrong_puzzle_verdicts_and_fields(check, case_id, change, complaint):
+    case = case_of("minimalt.json", "cases", case_id) | change
+    (failure,) = check(only("minimalt.json", "cases", case)).failures
+    assert complaint in failure
+
+
+@pytest.mark.parametrize(
+    ("name", "case_id", "stage", "answer"),
+    [
+        ("minimalt.json", "solve-w8", "search", None),
+        ("minimalt.json", "verify-w8", "screen", ["bad-tag"]),
+        ("minimalt.json", "verify-w9-at-expiry", "screen", [None]),
+        ("msr.json", "solve-plain130-kind02", "power", 1),
+        ("msr.json", "mint-proth130-kind03", "lucas", 1),
+        ("msr.json", "verify-plain130-kind02", "expand", b"\x01"),
+        ("msr.json", "verify-plain130-kind02", "square", 1),
+    ],
+)
+def test_puzzle_cases_reach_the_backend(check, name, case_id, stage, answer):
+    broken = ReferenceBackend()
+    setattr(broken, stage, lambda *_: answer)
+    document = only(name, "cases", case_of(name, "cases", case_id))
+    assert (check(document).reference_only, len(check(document, broken).failures)) == (0, 1)
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,7 @@ class Gate:
 
         now, expires = verifier.now, expiry(solution)
         try:
-            added = self._store.add(replay_id, expires, now, expires + self._max_skew - now)
+            added = self._store.record(replay_id, expires, now, expires + self._max_skew - now)
         except PuzzleError:
             raise
         except Exception as error:

@@ -56,8 +56,8 @@ class RedisStore:
             keys = set(self._redis.scan_iter(count=10_000))
         return sum(key.startswith(self._prefix.encode()) for key in keys)
 
-    def add(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
-        """See `Store.add`. The eviction policy can change, so it is read in the same round trip."""
+    def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+        """See `Store.record`. The eviction policy can change, so it is read in the same round trip."""
         drop_time = int(time.monotonic()) + lifetime
         with self._refusing_on_failure(), self._redis.pipeline(transaction=False) as commands:
             commands.info("memory")

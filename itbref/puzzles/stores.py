@@ -13,7 +13,7 @@ from .arguments import whole
 class Store(Protocol):
     """Where a gate records the solutions that it accepts. Many threads may call it at once."""
 
-    def add(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+    def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
         """Record an id and return True, or return False if it is there, in one atomic step.
 
         Keep it for at least `lifetime` seconds. `expires` and `now` are Unix seconds: the end of
@@ -70,11 +70,11 @@ class MemoryStore:
 
     @property
     def occupancy(self) -> int:
-        """The number of ids held. Old ones are dropped by the next `add`."""
+        """The number of ids held. Old ones are dropped by the next `record`."""
         return len(self._ids)
 
-    def add(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
-        """See `Store.add`."""
+    def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+        """See `Store.record`."""
         if os.getpid() != self._process:  # First, as a fork may have copied the lock while held.
             raise PuzzleError("unavailable", "a MemoryStore cannot work after a fork; use Redis")
         with self._lock:
@@ -99,6 +99,6 @@ class MemoryStore:
 class NoReplayProtection:
     """Records nothing: a gate then accepts one solution any number of times until it expires."""
 
-    def add(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
-        """See `Store.add`."""
+    def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+        """See `Store.record`."""
         return True

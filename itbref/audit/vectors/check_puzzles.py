@@ -74,8 +74,8 @@ def accept(case: Case, replay_id: bytes) -> Case:
     """Take the last step of a verification, with the store that a gate has by default."""
     store, now = MemoryStore(), case["now"]
     for seen in unhex_each(case, "seen"):
-        store.add(seen, now + 1, now, 1)
-    if not store.add(replay_id, now + 1, now, 1):
+        store.record(seen, now + 1, now, 1)
+    if not store.record(replay_id, now + 1, now, 1):
         raise PuzzleError("replay", "the id has been seen")
     return {"replay_id": replay_id}
 

@@ -128,7 +128,7 @@ class Verifier:
     max_lifetime: int
     secrets: Mapping[int, Secret]
     min_difficulty: int = 0  # minimaLT only; the rest is for MSR
-    beacons: Mapping[int, bytes] = field(default_factory=dict)
+    beacons: Mapping[int, bytes] = field(default_factory=dict, repr=False)
     primes: Mapping[int, Collection[int]] = field(default_factory=dict)  # for each accepted kind
 
     def check_expiry(self, solution: bytes) -> None:

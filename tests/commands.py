@@ -1,0 +1,33 @@
+"""Running the real command, in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+COMMAND = [sys.executable, "-P", "-m", "itbref"]
+
+
+def run(line, stdin=b"", stdout=subprocess.PIPE, **environment):
+    arguments = line.split() if isinstance(line, str) else line
+    return subprocess.run(
+        [*COMMAND, *arguments],
+        input=stdin,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        env=os.environ | environment,
+        timeout=300,
+    )
+
+
+def succeeds(line, stdin=b"", **environment):
+    result = run(line, stdin, **environment)
+    assert (result.returncode, result.stderr) == (0, b"")
+    return result.stdout
+
+
+def fails(line, stdin=b"", **environment):
+    """Return the one line that a failure prints."""
+    result = run(line, stdin, **environment)
+    assert result.returncode == 1
+    (message,) = result.stderr.decode().splitlines()
+    return message

@@ -1,0 +1,187 @@
+"""The `puzzle` commands."""
+
+import json
+import os
+import pty
+import signal
+import stat
+import subprocess
+import termios
+from pathlib import Path
+
+import pytest
+from commands import COMMAND, fails, run, succeeds
+from puzzle_tools import CLIENT, MASTER, SERVICE, solved
+
+import itbref
+from itbref import puzzles
+
+SERVER = "--master master --service example.org"
+ISSUE = f"puzzle issue {SERVER} --client 192.0.2.1"
+VERIFY = f"puzzle verify {SERVER} --client 192.0.2.1"
+SOLVE = "puzzle solve --service example.org"
+
+WARNING = "Warning: without --store, verify cannot detect a replay"
+
+
+@pytest.fixture(autouse=True)
+def gate(tmp_path, monkeypatch):
+    """A gate that shares its master with the commands."""
+    monkeypatch.chdir(tmp_path)
+    puzzles.save_master(MASTER, "master")
+    return puzzles.Gate(SERVICE, MASTER, puzzles.MemoryStore(), mint_bits=130, lifetime=120)
+
+
+def verdict(flags, solution):
+    """Return `accepted` or the reason, from a `verify` that has no store."""
+    result = run(f"{VERIFY} {flags}", solution)
+    warning, *refusal = result.stderr.decode().splitlines()
+    assert (warning, result.returncode) == (WARNING, len(refusal))
+    return refusal[0].rpartition("(")[2][:-1] if refusal else result.stdout.decode().strip()
+
+
+def test_keygen_writes_a_private_file_and_never_overwrites_it():
+    assert succeeds("puzzle keygen -o new") == b""
+    master = puzzles.load_master("new")
+    assert stat.S_IMODE(Path("new").stat().st_mode) == 0o600
+    assert "never overwritten" in fails("puzzle keygen -o new")
+    assert puzzles.load_master("new") == master != MASTER
+
+
+def test_minimalt(gate):
+    challenge = succeeds(f"{ISSUE} --difficulty 10")
+    solution = succeeds(SOLVE, challenge)
+    assert succeeds(f"{SOLVE} {challenge.decode()}") == solution
+    assert verdict("", solution) == "accepted"
+    assert verdict("--client another", solution) == "bad-tag"
+    assert verdict("--min-difficulty 11", solution) == "policy"
+    assert fails(f"{SOLVE} --max-difficulty 9", challenge).endswith("(policy)")
+    gate.verify(bytes.fromhex(solution.decode()), CLIENT)
+
+
+def test_msr_with_all_that_is_off_by_default():
+    challenge = succeeds(f"{ISSUE} --scheme MSR --bits 264 --family proth --quotient")
+    assert "the proth prime of 264 bits is not allowed" in fails(SOLVE, challenge)
+    solution = succeeds(f"{SOLVE} --family proth --request héllo", challenge)
+    assert verdict("--request héllo --family proth --quotient", solution) == "accepted"
+    assert verdict("--request hello --family proth --quotient", solution) == "bad-root"
+    assert verdict("--request héllo --family proth", solution) == "policy"
+    assert verdict("--request héllo --quotient", solution) == "policy"
+
+
+def test_minting():
+    fingerprints = succeeds(f"puzzle beacon {SERVER} --fingerprints 2").decode().split()
+    beacon = succeeds(f"puzzle beacon {SERVER}")
+    assert puzzles.fingerprint(SERVICE, bytes.fromhex(beacon.decode())).hex() in fingerprints
+    solution = succeeds("puzzle mint --service example.org --request hello", beacon)
+    assert verdict("--request hello --mint-bits 2058", solution) == "accepted"
+    assert verdict("--request hello --mint-bits 4106", solution) == "policy"
+    assert verdict("--request hello", solution) == "policy"
+    assert "48 digits" in fails("puzzle mint --service example.org --beacon 00")
+
+
+def test_with_a_store_a_replay_is_refused(gate, redis_server):
+    line = f"{VERIFY} --store {redis_server.url} {solved(gate).hex()}"
+    assert succeeds(line) == b"accepted\n"
+    assert fails(line).endswith("(replay)")
+    redis_server.admin.config_set("maxmemory-policy", "allkeys-lru")
+    assert "noeviction" in fails(line)
+
+
+def test_a_message_as_editors_save_it(gate):
+    challenge = gate.issue(CLIENT, difficulty=4)
+    digits = challenge.hex().upper()
+    saved = f" {digits[:41]}\r\n{digits[41:]}\r\n\r\n".encode("utf-8-sig")
+    assert succeeds(SOLVE, saved).decode() == puzzles.solve(challenge, SERVICE).hex() + "\n"
+
+
+@pytest.mark.parametrize(
+    ("stdin", "message"),
+    [
+        (b"", "shorter than a header"),
+        (b"\x1b[2J", "hexadecimal"),
+        (b"012", "pairs"),
+        ("01".encode("utf-16"), "UTF-8"),
+        (b"0" * 70_000, "longer than"),
+    ],
+    ids=range(5),
+)
+def test_text_that_is_no_challenge(stdin, message):
+    assert message in fails(SOLVE, stdin)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_master_as_editors_save_it(encoding):
+    fields = json.loads(Path("master").read_bytes()) | {"master": MASTER.hex().upper()}
+    text = json.dumps(fields, indent=2, sort_keys=True).replace("\n", "\r\n")
+    Path("edited").write_bytes(text.encode(encoding))
+    assert puzzles.load_master("edited") == MASTER
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"master": MASTER.hex()[2:]}, "master: must have 64"),
+        ({"master": MASTER.hex()[:-1] + "g"}, "master: must be an even number"),
+        ({"schema": "itbref-puzzle-master/2"}, "schema: must be"),
+        ({"extra": 1}, "extra: unknown field"),
+        ({"extra": " " * 5000}, "larger than 4096"),
+    ],
+)
+def test_a_damaged_master(change, message):
+    Path("edited").write_text(json.dumps(json.loads(Path("master").read_bytes()) | change))
+    with pytest.raises(itbref.KeyFileError, match=message) as caught:
+        puzzles.load_master("edited")
+    assert MASTER.hex()[4:20] not in str(caught.value)
+
+
+def test_a_master_that_is_missing_or_is_a_key_of_the_cipher(key):
+    key.save("key")
+    assert "key is no master of `itbref puzzle keygen`" in fails(f"{ISSUE} --master key")
+    assert "nowhere: No such file" in fails(f"{VERIFY} --master nowhere")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"{ISSUE} --bits 2058", "for the scheme 'msr'"),
+        (f"{ISSUE} --scheme msr --bits 2048", "'2058'"),
+        (f"{ISSUE} --service {'x' * 256}", "at most 255"),
+        (f"{VERIFY} --store 127.0.0.1", "URL must be like"),
+        ("puzzle calibrate --seconds nan", "not a number"),
+    ],
+    ids=range(5),
+)
+def test_wrong_usage_exits_with_2(line, message):
+    result = run(line)
+    assert result.returncode == 2
+    assert message in result.stderr.decode()
+
+
+def test_a_long_search_has_a_deadline_a_progress_bar_and_ctrl_c(gate):
+    line = f"{SOLVE} --max-difficulty 32 {gate.issue(CLIENT, difficulty=32)[:32].hex()}{'0' * 32}"
+    assert fails(f"{line} --deadline 0.3").endswith("(timeout)")
+
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    with subprocess.Popen(
+        [*COMMAND, *line.split()],
+        stderr=theirs,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        while b"/4.29G" not in shown:
+            shown += os.read(ours, 1000)
+        process.send_signal(signal.SIGINT)
+        while b"Aborted" not in shown:
+            shown += os.read(ours, 1000)
+    os.close(ours)
+    assert process.returncode == 1
+    assert b"Traceback" not in shown
+
+
+def test_calibrate_measures_each_backend():
+    output = succeeds("puzzle calibrate --seconds 0.002").decode()
+    for name in (*itbref.available_backends(), "server"):
+        assert output.count(f"\n  {name} ") == 2
