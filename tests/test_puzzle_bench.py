@@ -1,6 +1,7 @@
 """The puzzles' benchmark and calibration: their checks and reports. No test looks at a speed."""
 
 import re
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +10,7 @@ import itbref
 from itbref.backend import cpu, selection
 from itbref.backend.native import NativeBackend
 from itbref.bench import measure, puzzle_jobs, puzzle_table
-from itbref.cli import bench, main
+from itbref.cli import main
 
 TRY_SECONDS = {"reference": 1e-6, "portable": 1e-7}  # and 1e-8 on the others
 
@@ -26,7 +27,7 @@ def _briefly(monkeypatch):
 
 @pytest.mark.usefixtures("_briefly")
 def test_the_quick_run_has_both_puzzles_on_each_backend(monkeypatch):
-    monkeypatch.setattr(bench, "ADAPTERS", ["blake3"])
+    monkeypatch.setattr(sys.modules["itbref.cli.bench"], "ADAPTERS", ["blake3"])
     result = invoke("bench --quick")
     cipher, *tables = result.output.split("\nPuzzles on ")
     assert (result.exit_code, "blake3" in cipher) == (0, True)

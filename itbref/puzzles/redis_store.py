@@ -57,7 +57,7 @@ class RedisStore:
         return sum(key.startswith(self._prefix.encode()) for key in keys)
 
     def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
-        """See `Store.record`. The eviction policy can change, so it is read in the same round trip."""
+        """See `Store.record`. The eviction policy can change, so each round trip reads it."""
         drop_time = int(time.monotonic()) + lifetime
         with self._refusing_on_failure(), self._redis.pipeline(transaction=False) as commands:
             commands.info("memory")
