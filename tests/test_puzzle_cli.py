@@ -6,7 +6,6 @@ import pty
 import signal
 import stat
 import subprocess
-import termios
 from pathlib import Path
 
 import pytest
@@ -163,7 +162,6 @@ def test_a_long_search_has_a_deadline_a_progress_bar_and_ctrl_c(gate):
     assert fails(f"{line} --deadline 0.3").endswith("(timeout)")
 
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
     with subprocess.Popen(
         [*COMMAND, *line.split()],
         stderr=theirs,

@@ -3,6 +3,7 @@
 import copy
 from functools import cache
 from itertools import count
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -63,6 +64,7 @@ def test_a_hit_in_every_lane_and_just_past_the_end(backend):
     start = bytes(range(44)) + (2**32 - 70).to_bytes(4)
     for c in range(70):
         target = target_of(start, c)
+        assert backend._kernels["scan"](start, target, 0, 70) == c
         assert backend.search(start, target, 70, unwatched) == c
         assert backend.search(start, target, c + 1, unwatched) == c
         assert backend.search(start, target, c, unwatched) is None
@@ -186,6 +188,19 @@ def powers(draw):
 @given(powers())
 def test_power(arguments):
     agree("power", *arguments, unwatched)
+
+
+@pytest.mark.parametrize("blocks", [2, 3, 5, 10, 20])
+@pytest.mark.parametrize("spare_bits", [0, 1, 2])
+def test_power_with_the_largest_moduli_of_a_size(blocks, spare_bits):
+    random, top = Random(blocks), 2 ** (8 * LIMB * blocks - spare_bits)
+    modulus = top - 1 - 2 * random.randrange(top >> 20)
+    agree("power", random.randrange(modulus), random.getrandbits(100), modulus, unwatched)
+    agree("power", top - 2, 2**100 - 1, top - 1, unwatched)
+
+
+def test_a_power_that_the_modulus_divides():
+    assert agree("power", 3**300, 2, 3**400, unwatched) == 0
 
 
 @given(st.integers(1, 40), limb_patterns(520), limb_patterns(200))

@@ -218,6 +218,13 @@ def test_a_redis_that_would_evict_is_refused(redis_server, redis_store, policy):
     assert reason(gate.verify, solved(gate), CLIENT) is None
 
 
+def test_stores_with_other_prefixes_are_apart(redis_server):
+    for prefix in ("ab", "a?", "[a]*", "a\\"):
+        with closing(RedisStore(redis_server.url, prefix=prefix)) as store:
+            assert store.record(bytes(16), START + 60, START, 60)
+            assert store.occupancy == 1
+
+
 def test_junk_costs_no_round_trip(redis_server, redis_store, clock):
     gate = gate_on(redis_store, clock)
     junk = [(s[:-1] + bytes([s[-1] ^ 1]), CLIENT) for s in one_of_each_kind(gate, clock)]

@@ -52,6 +52,6 @@ def jacobi(a: int, n: int) -> int:
 
 def square(x: int, modulus: int, quotient: int | None) -> int:
     """Return x² − quotient·modulus; with no quotient, the remainder."""
-    gmpy2 = library()
-    squared = gmpy2.mpz(x) ** 2
-    return int(squared % modulus if quotient is None else squared - gmpy2.mpz(quotient) * modulus)
+    mpz = library().mpz
+    big = mpz(x)
+    return int(big * big % modulus if quotient is None else big * big - mpz(quotient) * modulus)

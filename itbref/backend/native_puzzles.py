@@ -87,9 +87,10 @@ class NativePuzzleStages(PuzzleStages):
     def expand(self, seed: bytes, size: int) -> bytes:
         require(len(seed) == HASH_SIZE, "a seed has 32 bytes")
         blocks = ceil_div(size, HASH_SIZE)
-        out = ffi.new("uint8_t[]", HASH_SIZE * blocks)
+        out = ffi.new("char[]", HASH_SIZE * blocks)
         self._kernels["expand"](seed, out, blocks)
-        return bytes(ffi.buffer(out)[:size])
+        expanded: bytes = ffi.unpack(out, size)
+        return expanded
 
     def power(self, base: int, exponent: int, modulus: int, pulse: Pulse) -> int:
         if "power" in self._kernels and ifma.takes(modulus):

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import click
 
-from .terminal import printable
+from .terminal import bar_settings, printable
 
 STANDARD = Path("-")
 
@@ -35,7 +35,7 @@ def with_progress(source: IO[bytes]) -> Iterator[Any]:
     from tqdm import tqdm
 
     size = os.fstat(source.fileno()).st_size or None
-    with tqdm.wrapattr(source, "read", total=size, delay=1, leave=False) as counted:
+    with tqdm.wrapattr(source, "read", total=size, delay=1, **bar_settings()) as counted:
         yield counted
 
 

@@ -1,5 +1,9 @@
 """Writing to the terminal."""
 
+import os
+import sys
+from typing import Any
+
 import click
 
 
@@ -14,6 +18,12 @@ def duration(seconds: float) -> str:
         if seconds * scale < 999.5:
             return f"{seconds * scale:.3g} {unit}"
     return f"{seconds:,.0f} s"
+
+
+def bar_settings() -> dict[str, Any]:
+    """Return tqdm's settings for a terminal. It draws nothing on one that reports no size."""
+    columns, lines = os.get_terminal_size(sys.stderr.fileno())
+    return {"ncols": (columns or 80) - 1, "nrows": lines or 24, "leave": False}
 
 
 def warn(message: str) -> None:

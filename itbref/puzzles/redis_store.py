@@ -1,6 +1,7 @@
 """A replay store that several processes or hosts share (Puzzles 8.3)."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -52,9 +53,9 @@ class RedisStore:
     @property
     def occupancy(self) -> int:
         """The number of ids held. This walks the database, so call it rarely."""
+        pattern = re.sub(r"[*?[\\]", r"\\\g<0>", self._prefix) + "*"
         with self._refusing_on_failure():
-            keys = set(self._redis.scan_iter(count=10_000))
-        return sum(key.startswith(self._prefix.encode()) for key in keys)
+            return len(set(self._redis.scan_iter(pattern, count=10_000)))
 
     def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
         """See `Store.record`. The eviction policy can change, so each round trip reads it."""

@@ -12,6 +12,7 @@ from ...puzzles.beacons import BEACON_SIZE
 from ...puzzles.client import DEADLINE, MAX_DIFFICULTY
 from ...puzzles.primes import DEFAULT_BITS
 from ...reference.puzzles import minimalt
+from ..terminal import bar_settings
 from . import options
 
 deadline_option = click.option(
@@ -31,7 +32,7 @@ def progress_bar(unit: str) -> Iterator[Callable[[int, int], None] | None]:
         return
     from tqdm import tqdm
 
-    with tqdm(unit=unit, unit_scale=True, delay=0.2, leave=False) as bar:
+    with tqdm(unit=unit, unit_scale=True, delay=0.2, **bar_settings()) as bar:
 
         def show(done: int, total: int) -> None:
             bar.total = total
