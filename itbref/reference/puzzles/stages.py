@@ -12,7 +12,7 @@ from .primes import Proth
 class PuzzleStages(Protocol):
     """The puzzles' part of `Backend`. Each stage must give exactly the reference's result.
 
-    A stage that takes a pulse calls it at least every 50 ms, on the calling thread.
+    A stage that takes a pulse calls it on the calling thread, and every 50 ms if it can.
     """
 
     def search(self, start: bytes, target: bytes, count: int, pulse: Pulse) -> int | None:
