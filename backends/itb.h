@@ -3,7 +3,7 @@
  *
  * Every kernel is a pure function of buffers that Python owns: no allocation, threads, I/O or
  * mutable globals. Buffers need no alignment and no padding, and must not overlap. Kernels check
- * no length: itbref/backend/native.py does. Whatever the buffers hold, and even if another thread
+ * no length: itbref/backend/ does. Whatever the buffers hold, and even if another thread
  * changes them, a kernel stays inside the bounds stated here.
  *
  * A kernel that takes `first` and `count` does that part of the job and touches no other part's

@@ -13,7 +13,7 @@ DOUBLINGS_PER_PULSE = 256
 
 @cache
 def library() -> Any:
-    """Import gmpy2, which takes as long as all of itbref, when it is first needed."""
+    """Import gmpy2, which is slow to load, when it is first needed."""
     import gmpy2
 
     return gmpy2
@@ -54,4 +54,5 @@ def square(x: int, modulus: int, quotient: int | None) -> int:
     """Return x² − quotient·modulus; with no quotient, the remainder."""
     mpz = library().mpz
     big = mpz(x)
-    return int(big * big % modulus if quotient is None else big * big - mpz(quotient) * modulus)
+    squared = big * big
+    return int(squared % modulus if quotient is None else squared - mpz(quotient) * modulus)

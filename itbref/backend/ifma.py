@@ -8,9 +8,10 @@ from ..reference.puzzles.common import Pulse
 from .extension import ffi
 
 BLOCK_SIZE = 52  # bytes in a vector of limbs
+MAX_BLOCKS = 20  # ITB_MAX_BLOCKS
 
 LEAST_BITS = 520  # below this, GMP is faster
-MOST_BITS = 8 * BLOCK_SIZE * 20 - 2
+MOST_BITS = 8 * BLOCK_SIZE * MAX_BLOCKS - 2
 
 # Each call makes its own table of powers, so calls are long: half of the largest puzzle.
 BITS_PER_CALL = 4200

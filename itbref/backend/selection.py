@@ -76,14 +76,16 @@ def obstacle(name: str) -> str | None:
 
 
 def upgrades(name: str) -> dict[str, str]:
-    """Return the optional features that a C backend uses here, each with its table."""
+    """Return the optional features that a backend uses here, each with its table."""
+    if name not in NATIVE:
+        return {}
     usable = cpu.this_cpu().features - disabled_features()
     return {feature: table for feature, table in NATIVE[name].upgrades if feature in usable}
 
 
 def tier(name: str) -> str:
     """Name the tier at which a backend runs here: its optional features, or `base`."""
-    return "+".join(upgrades(name) if name in NATIVE else ()) or "base"
+    return "+".join(upgrades(name)) or "base"
 
 
 def description(name: str) -> str:

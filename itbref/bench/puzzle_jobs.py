@@ -14,7 +14,15 @@ from .. import puzzles
 from ..backend import gmp
 from ..errors import BackendError, PuzzleError
 from ..reference.puzzles import minimalt
-from ..reference.puzzles.common import SECRET_SIZE, Header, Secret, service_id
+from ..reference.puzzles.common import (
+    HEADER_SIZE,
+    NONCE_SIZE,
+    SECRET_SIZE,
+    TAG_SIZE,
+    Header,
+    Secret,
+    service_id,
+)
 from ..reference.puzzles.primes import PRIMES
 from ..reference.stages import REFERENCE, Backend
 
@@ -75,7 +83,7 @@ def known_puzzle(w: int) -> tuple[bytes, bytes, int]:
     """Return a minimaLT puzzle from the upper half of its range, its solution and its tries."""
     secret = Secret(os.urandom(SECRET_SIZE), service_id(SERVICE))
     while True:
-        header = Header(minimalt.KIND, w, 0, 0, os.urandom(8))
+        header = Header(minimalt.KIND, w, 0, 0, os.urandom(NONCE_SIZE))
         r = secret.tag(header.encode(), CLIENT)
         tries = int.from_bytes(r) % 2**w + 1
         if 2 * tries > 2**w:
@@ -126,7 +134,9 @@ def minimalt_verify(backend: Backend) -> float:
 def forged_batch(backend: Backend) -> float:
     """Each of 1,000 solutions in `verify_many` that pass every check but the tag's."""
     gate = puzzles.Gate(SERVICE, backend=backend)
-    items = [(gate.issue(CLIENT)[:16] + os.urandom(16), CLIENT) for _ in range(BATCH)]
+    items = [
+        (gate.issue(CLIENT)[:HEADER_SIZE] + os.urandom(TAG_SIZE), CLIENT) for _ in range(BATCH)
+    ]
     seconds, results = timed([partial(gate.verify_many, items)] * 10)
     insist(results == [["bad-tag"] * BATCH] * 10, backend, "misjudges forged solutions")
     return seconds / BATCH

@@ -74,7 +74,7 @@ def minimalt_rows(backend: Backend) -> Iterator[Row]:
     def search(operation: str, solver: Backend, target: Target | None) -> Row:
         return Row(operation, partial(jobs.minimalt_try, solver), "block", jobs.block, target)
 
-    if name in selection.NATIVE and "sha" in selection.upgrades(name):
+    if "sha" in selection.upgrades(name):
         yield search("minimaLT try, SHA-NI", backend, SHA_NI_TRY_TARGET)
         yield search("minimaLT try", selection.native(name, 1, without="sha"), TRY_TARGETS[name])
     else:
@@ -95,7 +95,7 @@ def msr_rows(backend: Backend) -> Iterator[Row]:
     job, target = partial(jobs.wrong_root, backend, 2058), WRONG_ROOT_TARGET if is_native else None
     yield Row("MSR verify, wrong root, 2058", job, "X25519", jobs.x25519, target)
 
-    has_ifma = is_native and "avx512ifma" in selection.upgrades(backend.name)
+    has_ifma = "avx512ifma" in selection.upgrades(backend.name)
     for bits in SIZES:
         if backend is not REFERENCE or bits <= MOST_REFERENCE_BITS:
             on_kernel = has_ifma and bits >= ifma.LEAST_BITS

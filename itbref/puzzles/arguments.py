@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from ..errors import PuzzleArgumentError
 from ..reference.notation import Buffer
 from ..reference.puzzles.common import check_argument
 
@@ -32,5 +33,6 @@ def ids(name: str, values: Iterable[int], known: Collection[int]) -> frozenset[i
     """Return a set of kinds or of prime ids."""
     chosen = frozenset(values)
     if not chosen.issubset(known):
-        check_argument(False, f"{name} must be among {', '.join(f'{i:#04x}' for i in known)}")
+        choices = ", ".join(f"{i:#04x}" for i in known)
+        raise PuzzleArgumentError("argument", f"{name} must be among {choices}")
     return chosen
