@@ -9,10 +9,11 @@ TARGET_BEGIN("avx2,bmi2")
 #include "isa/partition_pext.h"
 #include "kernels/unrank_planes.h"
 #include "kernels/divide.h"
+#include "kernels/runs.h"
 #include "kernels/interlock.h"
 TARGET_END
 
-const itb_kernels itb_avx2_pext = {.split = split, .merge = merge};
+const itb_kernels itb_avx2_pext = {KERNEL(interlock24), KERNEL(interlock48)};
 #else
 const itb_kernels itb_avx2_pext = {0};
 #endif

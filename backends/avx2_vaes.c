@@ -11,13 +11,7 @@ TARGET_BEGIN("avx2,aes,vaes")
 #include "kernels/areion.h"
 TARGET_END
 
-const itb_kernels itb_avx2_vaes = {
-    .aesitb128 = aesitb128,
-    .areion256 = areion256,
-    .areion512 = areion512,
-    .aescmac = aescmac,
-    .aes256_ctr = aes256_ctr,
-};
+const itb_kernels itb_avx2_vaes = {AES_KERNELS, AREION_KERNELS};
 #else
 const itb_kernels itb_avx2_vaes = {0};
 #endif

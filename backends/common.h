@@ -41,6 +41,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the kernels are littl
 /* An unrolled loop of i from 0 to a constant count. */
 #define EACH(i, count) UNROLL for (size_t i = 0; i < (count); i++)
 
+/* An entry of an itb_kernels table. */
+#define KERNEL(name) .name = name
+
 #define ALIGNED _Alignas(64)
 
 INLINE size_t smaller(size_t a, size_t b) {

@@ -16,11 +16,11 @@
 
 enum {
     ITB_TILE = 384,     /* hashes computed at a time; a multiple of every kernel's batch */
-    ITB_MAX_CALLS = 16, /* groups in a chain */
+    ITB_MAX_CALLS = 17, /* groups in a chain */
     ITB_MAX_BLOCKS = 20 /* of 52 bytes, in a big number */
 };
 
-/* One word of each of the hashes of a tile. */
+/* One word of each of the hashes, or keystream blocks, of a tile. */
 typedef uint64_t itb_row[ITB_TILE];
 
 typedef struct itb_hash itb_hash;
@@ -35,22 +35,60 @@ typedef void (*itb_hash_kernel)(const itb_hash *hash, uint32_t first, size_t cou
 struct itb_hash {
     itb_hash_kernel kernel;
     uint32_t words;      /* the primitive's width, in 64-bit words */
-    uint32_t calls;      /* groups: 1 to ITB_MAX_CALLS, and 256 bytes at most */
+    uint32_t calls;      /* groups: 1 to ITB_MAX_CALLS, and 320 bytes at most */
     uint32_t length;     /* of the input: 13, 17, 20, 33, 36, 65 or 68 */
     uint32_t counter_at; /* the offset of LE32(counter) in the input: 0 or 1 */
     uint32_t first;      /* the counter of entry 0 */
     unsigned char key[64];
-    unsigned char groups[256];
+    unsigned char groups[320];
     unsigned char data[128]; /* the input, with zeros for the counter and after its end */
 };
 
+typedef struct itb_stream itb_stream;
+
+/* Computes the `count` <= ITB_TILE blocks whose numbers are listed, and puts word w of the i-th in
+ * out[w][i]. It may read the rest of the list, and write the rest of those rows. */
+typedef void (*itb_stream_kernel)(const itb_stream *stream, const itb_row numbers, size_t count,
+                                  itb_row *out);
+
+/* reference.outer.keystream.Keystream. Zeros follow a field that is shorter than its array. */
+struct itb_stream {
+    itb_stream_kernel kernel;
+    uint32_t words; /* in a block: 2, 4 or 8 */
+    unsigned char key[64], seed[64], nonce[16];
+};
+
+/* Byte i of a buffer is covered if (phase + i) % period < width. 0 < width <= period <= 2^30. */
 typedef struct {
-    size_t start, length; /* in pixels */
+    size_t phase, width, period;
+} itb_stripes;
+
+/* A part of a path: consecutive pixels of a container, or slots of a lane. */
+typedef struct {
+    size_t start, length;
 } itb_run;
 
-/* reference.pixels.Region, with its payload. Regions with one `noise` pointer share its hashes. */
+typedef struct {
+    const itb_run *runs; /* inside the lane, with one slot for each block of the frame */
+    uint8_t *slots;
+} itb_lane;
+
+/* What the 168-bit interlock needs ready-made. Numbers are little-endian. */
+typedef struct {
+    unsigned char modulus[24];
+    unsigned char reciprocal[64]; /* 2^512 / modulus, rounded down */
+} itb_divisor;
+
+typedef struct {
+    itb_divisor a, b;              /* C(168, 56) and C(112, 56) */
+    int64_t binomials[168][57][3]; /* C(p, k), in limbs of 56 bits */
+} itb_wide_tables;
+
+/* reference.pixels.Region, with its payload. Regions that have one `noise` pointer, and fold alike,
+ * share its hashes. */
 typedef struct {
     const itb_hash *noise, *data;
+    int folds_noise;
     const itb_run *runs; /* inside the container */
     size_t pixels;       /* the sum of the runs' lengths */
     uint8_t *payload;    /* 7 * pixels bytes */
@@ -87,17 +125,28 @@ typedef struct {
 } itb_modulus;
 
 typedef struct {
+    /* Each is named as the function of reference/primitives that it mirrors. */
     itb_hash_kernel aesitb128, areion256, areion512, blake2b256, blake2b512, blake2s, blake3,
-        aescmac, siphash24, chacha20;
+        aescmac, siphash24, chacha20, aesitb128_pi, areion256_twin, areion512_twin, hchacha20_chain;
+
+    /* Each is named as its cipher or, for Areion, as its adapter. */
+    itb_stream_kernel aescmac_stream, siphash24_stream, chacha20_stream, blake2b256_stream,
+        blake2b512_stream, blake2s_stream, blake3_stream, areion256_stream, areion512_stream,
+        areion256_twin_stream, areion512_twin_stream;
 
     /* Entry i goes to out + 8 * hash->words * i. */
     void (*chain)(const itb_hash *hash, uint8_t *out, size_t first, size_t count);
 
-    /* Counted in blocks: 6 bytes of the frame and 2 of each lane. `first` is a multiple of 4. */
-    void (*split)(const uint8_t *frame, const itb_hash *ranks, uint8_t *const *lanes, size_t first,
-                  size_t count);
-    void (*merge)(uint8_t *const *lanes, const itb_hash *ranks, uint8_t *frame, size_t first,
-                  size_t count);
+    /* Each splits the frame into three lanes and only reads it or, if `merging`, does the reverse.
+     * Counted in blocks of so many bits. `first` is a multiple of 8. For 168 bits, the hash has
+     * eight words. */
+    void (*interlock24)(const itb_hash *ranks, const itb_lane *lanes, uint8_t *frame, int merging,
+                        size_t first, size_t count);
+    void (*interlock48)(const itb_hash *ranks, const itb_lane *lanes, uint8_t *frame, int merging,
+                        size_t first, size_t count);
+    void (*interlock168)(const itb_wide_tables *tables, const itb_hash *ranks,
+                         const itb_lane *lanes, uint8_t *frame, int merging, size_t first,
+                         size_t count);
 
     /* `out` has size + 1 + size / 254 bytes. Returns the encoding's length. */
     size_t (*cobs_encode)(const uint8_t *lane, size_t size, uint8_t *out);
@@ -111,8 +160,12 @@ typedef struct {
                     size_t count);
 
     /* Counted in bytes. `first` is a multiple of 64, and the key has 32 bytes. */
-    void (*aes256_ctr)(const uint8_t *key, uint8_t *out, size_t first, size_t count);
-    void (*chacha20_stream)(const uint8_t *key, uint8_t *out, size_t first, size_t count);
+    void (*aes256_noise)(const uint8_t *key, uint8_t *out, size_t first, size_t count);
+    void (*chacha20_noise)(const uint8_t *key, uint8_t *out, size_t first, size_t count);
+
+    /* Counted in bytes. XORs byte position + i of the stream into each covered byte i. */
+    void (*xor_keystream)(const itb_stream *stream, const itb_stripes *stripes, uint64_t position,
+                          uint8_t *buffer, size_t first, size_t count);
 
     /* Tries minimaLT's candidates first to first + count - 1 of the 48 bytes at `start`. Returns
      * how many come before one whose digest has bytes 12 to 15 of the 16 at `target`, or `count`.

@@ -1,5 +1,6 @@
 """Reading JSON objects field by field, with errors that name the field and never its value."""
 
+import base64
 import json
 import re
 from collections.abc import Collection
@@ -89,6 +90,13 @@ class Fields:
         if len(digits) % 2 or not re.fullmatch("[0-9a-fA-F]*", digits):
             self.refuse(name, "must be an even number of hexadecimal digits")
         return bytes.fromhex(digits)
+
+    def base64(self, name: str) -> bytes:
+        """Take a string of standard base64, with padding."""
+        try:
+            return base64.b64decode(self.required(name, str), validate=True)
+        except ValueError:
+            self.refuse(name, "must be standard base64, with padding")
 
     def child(self, name: str) -> "Fields":
         """Take a nested object."""

@@ -3,17 +3,18 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from ._buffers import Sink, Source, allocate, byte_view, join, read_fully, write_fully
+from ._keyfile.blob import BLOB_ONLY, MESSAGE_MODES
 from .backend.selection import select
-from .errors import KeyFileError
+from .errors import DecryptionError, KeyFileError
 from .key import Key
-from .reference import stream
 from .reference.key import MAX_PLAINTEXT
 from .reference.notation import Buffer
 from .reference.randomness import SystemRandom
-from .reference.record import Read
+from .reference.reading import Read, reader
 from .reference.stages import Backend
 from .reference.workspace import Workspace
 
@@ -25,8 +26,8 @@ class Cipher:
 
     `backend` is a name, `auto` or a `Backend` object; None reads ITBREF_BACKEND. `threads` is
     the most that one call of a C backend uses; None reads ITBREF_THREADS, and then takes every
-    usable CPU. `desync` can be turned off only in a revision that has those layers, which
-    `interlocked` has not.
+    usable CPU. `desync=False` turns off Layers I and II of `frozen`, in container modes 1 and 2.
+    The key does not record it, so sender and receiver must agree.
 
     Raises BackendError if the backend cannot run here, and KeyFileError for a `blob-only` key.
     """
@@ -40,11 +41,14 @@ class Cipher:
     ) -> None:
         if not isinstance(key, Key):
             raise TypeError("key must be an itbref.Key")
-        if key.mode == "blob-only":
+        if key.mode == BLOB_ONLY:
             raise KeyFileError("p.mode: a blob-only key can neither encrypt nor decrypt")
-        if not desync:
-            raise ValueError(f"the {key.revision} revision has no desync layers to turn off")
+        if type(desync) is not bool:
+            raise TypeError("desync must be True or False")
         self._key = key
+        self._session = key._blob.session
+        if not desync:
+            self._session = replace(self._session, core=replace(key._core, desync=False))
         self._backend = select(backend, threads)
         self._idle: deque[Workspace] = deque(maxlen=1)
 
@@ -57,21 +61,28 @@ class Cipher:
         return self._backend.name
 
     def encrypt(self, data: Buffer) -> bytes:
-        """Return the encryption of any buffer, even an empty one."""
+        """Return the encryption of any buffer, even an empty one.
+
+        Raises ValueError for more than 64 MiB under a `locksoup` key, which has no streams.
+        """
         with byte_view(data) as view:
             # Upstream's message call makes one record of whatever fits in one (Session 1).
-            whole = self._key.mode.startswith("singlemsg") and len(view) <= MAX_PLAINTEXT
+            single = self._key.mode in MESSAGE_MODES and not self._session.parallax
+            whole = single and len(view) <= MAX_PLAINTEXT
             chunk_size = MAX_PLAINTEXT if whole else self._key.chunk_size
             # A wire is about 8/7 of its plaintext, and a little more for each record.
-            return join(self._seal(stream.reader(view), chunk_size), len(view) * 7 // 6)
+            return join(self._seal(reader(view), chunk_size), len(view) * 7 // 6)
 
     def decrypt(self, wire: Buffer) -> bytes:
         """Return the plaintext, or raise DecryptionError."""
         with byte_view(wire) as view:
-            return join(self._open(stream.reader(view)), len(view) * 7 // 8)
+            return join(self._open(reader(view)), len(view) * 7 // 8)
 
     def encrypt_stream(self, source: Source, sink: Sink) -> None:
-        """Encrypt a binary file to its end, in memory bounded by the key's chunk size."""
+        """Encrypt a binary file to its end, in memory bounded by the key's chunk size.
+
+        Under a `locksoup` key it is one message, held whole: see `encrypt`.
+        """
         for part in self._seal(partial(read_fully, source), self._key.chunk_size):
             write_fully(sink, part)
 
@@ -85,18 +96,26 @@ class Cipher:
             write_fully(sink, part)
 
     def _seal(self, read: Read, chunk_size: int) -> Iterator[Buffer]:
-        if chunk_size > MAX_PLAINTEXT:
+        if chunk_size > MAX_PLAINTEXT and self._session.core.revision.has_streams:
             raise KeyFileError(f"p.chunk: a record holds at most {MAX_PLAINTEXT} bytes")
         backend = self._backend
         random = SystemRandom(partial(backend.keystream, backend.noise_cipher))
         with self._workspace() as space:
-            yield from stream.seal_stream(
-                self._key._core, read, chunk_size, random=random, backend=backend, space=space
+            yield from self._session.seal(
+                read, chunk_size, random=random, backend=backend, space=space
             )
 
     def _open(self, read: Read) -> Iterator[Buffer]:
-        with self._workspace() as space:
-            yield from stream.open_stream(self._key._core, read, backend=self._backend, space=space)
+        try:
+            with self._workspace() as space:
+                yield from self._session.open(read, backend=self._backend, space=space)
+        except DecryptionError as error:
+            if not self._key._blob.names_revision:
+                error.hint = (
+                    f"the key names no revision and was read as {self._key.revision};"
+                    " for a file of another, use --revision (in Python, revision=)"
+                )
+            raise
 
     @contextmanager
     def _workspace(self) -> Iterator[Workspace]:

@@ -41,12 +41,19 @@ class DecryptionError(Error):
     - `failed`: all the rest, alike, such as a wrong key or damaged content.
     """
 
+    hint: str | None = None  # what to try next
+
     def __init__(self, reason: Reason, detail: str = "wrong key or damaged data") -> None:
         super().__init__(reason, detail)
         self.reason = reason
 
     def __str__(self) -> str:
-        return f"cannot decrypt: {self.args[1]} ({self.reason})"
+        problem = f"cannot decrypt: {self.args[1]} ({self.reason})"
+        return f"{problem}; {self.hint}" if self.hint else problem
+
+
+class TooLargeError(Error, ValueError):
+    """The input is longer than one message, or than a keystream."""
 
 
 class KeyFileError(Error):

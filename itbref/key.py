@@ -4,94 +4,77 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Unpack
 
-from . import _blob
 from ._files import create_private
-from .errors import SecurityWarning
-from .reference.chainhash import Seed
-from .reference.key import BARRIER_FILLS, MAX_PLAINTEXT, NONCE_BITS, CoreKey, Seeds, seed_sizes
-from .reference.macs import MACS, Mac
-from .reference.primitives import Adapter
-from .reference.revisions import REVISIONS, Revision
-
-_T = TypeVar("_T", str, int)
+from ._keyfile import generate, parse
+from ._keyfile.blob import Blob, serialise
+from ._keyfile.profiles import Settings
+from .errors import KeyFileError, SecurityWarning
 
 
 class Key:
-    """Eight seeds, an optional MAC key and their parameters. It cannot be changed.
+    """Eight seeds and their parameters, with an optional MAC and outer layers. It cannot be changed.
 
     Make one with `generate`, `load` or `from_json`.
     """
 
-    def __init__(self, blob: _blob.Blob) -> None:
+    def __init__(self, blob: Blob) -> None:
         self._blob = blob
-        self._core = blob.core
+        self._core = blob.session.core
 
     @classmethod
-    def generate(
-        cls,
-        *,
-        revision: str = "interlocked",
-        primitive: str | Sequence[str] = "areion512",
-        key_bits: int = 1024,
-        nonce_bits: int = 512,
-        mac: str | None = "hmac-blake3",
-        chunk_size: int = 4 * 2**20,
-        barrier_fill: int = 1,
-    ) -> Key:
-        """Return a new random key.
+    def generate(cls, *, profile: str | None = None, **settings: Unpack[Settings]) -> Key:
+        """Return a new random key: by default `frozen`, `areion512` and `hmac-blake3`.
 
-        `primitive` is one name, or eight of one width for the seeds noise, lock, data1 to data3
-        and start1 to start3. Raises TypeError or ValueError for a wrong argument, and emits
-        SecurityWarning for each weak choice.
+        `profile` names one of upstream's thirteen, and the settings override it. They are
+        `revision`, `primitive`, `key_bits`, `nonce_bits`, `mac`, `chunk_size`, `barrier_fill`,
+        `tag_stub`, `mode`, `container_mode`, `interlock`, `drbg`, `lock_seed`, `wrapper`,
+        `palette` and `segment` (docs/usage.md).
+
+        Raises TypeError or ValueError for a wrong argument, and emits SecurityWarning for each
+        weak choice.
         """
-        rules = _revision(revision)
-        adapters = _adapters(rules, primitive)
-        _one_of("key_bits", key_bits, seed_sizes(adapters[0].width))
-        _one_of("nonce_bits", nonce_bits, NONCE_BITS)
-        _one_of("barrier_fill", barrier_fill, BARRIER_FILLS)
-        if type(chunk_size) is not int:
-            raise TypeError("chunk_size must be of type int")
-        if not 1 <= chunk_size <= MAX_PLAINTEXT:
-            raise ValueError(f"chunk_size must be from 1 to {MAX_PLAINTEXT}")
-
-        seeds = Seeds(
-            *(Seed(a, os.urandom(a.key_size), os.urandom(key_bits // 8)) for a in adapters)
-        )
-        keyed_mac = None if mac is None else Mac(_one_of("mac", mac, MACS), os.urandom(32))
-        core = CoreKey(rules, seeds, keyed_mac, nonce_bits, barrier_fill)
-        for weakness in _weaknesses(core):
+        key = cls(generate.generate(profile, settings))
+        for weakness in generate.weaknesses(key._core):
             warnings.warn(weakness, SecurityWarning, stacklevel=2)
-
-        mode = "streaming-aead" if keyed_mac else "streaming-noaead"
-        return cls(_blob.Blob(core, mode, _blob.LABEL_PREFIX + rules.name, chunk_size))
+        return key
 
     @classmethod
     def from_json(cls, text: str | bytes, revision: str | None = None) -> Key:
         """Read a key file's content. Raises KeyFileError, which names the field at fault.
 
-        `revision` is needed only for a key that itbref did not make, which does not name its own.
+        A key that itbref did not make names no revision. It is read as `revision`, or as `frozen`.
         """
         if not isinstance(text, str | bytes | bytearray):
             raise TypeError("a key's JSON must be str or bytes")
-        return cls(_blob.parse(text, None if revision is None else _revision(revision)))
+        return cls(
+            parse.parse(text, None if revision is None else generate.revision_named(revision))
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], revision: str | None = None) -> Key:
         """Read a key file. Raises KeyFileError as `from_json` does, or OSError."""
         with Path(path).open("rb") as file:
-            return cls.from_json(file.read(_blob.MAX_SIZE + 1), revision)
+            return cls.from_json(file.read(parse.MAX_SIZE + 1), revision)
 
     def to_json(self) -> str:
         """Return the key file's content, secrets included."""
-        return _blob.serialise(self._blob)
+        return serialise(self._blob)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a new file that only its owner can read. Raises FileExistsError if one is there."""
         create_private(path, self.to_json().encode())
+
+    def rekey(self) -> Key:
+        """Return this key with new masters for its outer layers, and the same seeds and MAC key.
+
+        Files made under the old masters need the old key. Raises KeyFileError if no layer is on.
+        """
+        if not (self.wrapper or self.palette):
+            raise KeyFileError("p.wrapper and p.parallax are both false: the key has no masters")
+        return Key(self._blob._replace(session=generate.with_new_masters(self._blob.session)))
 
     @property
     def revision(self) -> str:
@@ -124,6 +107,49 @@ class Key:
         return self._core.barrier_fill
 
     @property
+    def tag_stub(self) -> int:
+        """The room left for a tag when there is no MAC."""
+        return self._core.tag_stub
+
+    @property
+    def interlock(self) -> int:
+        """The bits in a block of the interlock."""
+        return self._core.interlock_bits
+
+    @property
+    def container_mode(self) -> int | None:
+        """1, 2 or 3, in a revision that has container modes."""
+        return self._core.container_mode or None
+
+    @property
+    def drbg(self) -> str | None:
+        """The source of noise that upstream's tools would use. It changes nothing here."""
+        return self._blob.drbg or None
+
+    @property
+    def lock_seed(self) -> bool:
+        """Whether there is a lock seed. Only a `locksoup` key can do without."""
+        return self._core.seeds.has_own_lock
+
+    @property
+    def wrapper(self) -> str | None:
+        """The wrapper's cipher, if that layer is on."""
+        wrapper = self._blob.session.wrapper
+        return wrapper.cipher.name if wrapper else None
+
+    @property
+    def palette(self) -> tuple[str, ...] | None:
+        """The ciphers of parallax, if that layer is on."""
+        parallax = self._blob.session.parallax
+        return tuple(cipher.name for cipher in parallax.palette) if parallax else None
+
+    @property
+    def segment(self) -> int | None:
+        """The bytes that each cipher of parallax takes in turn, if that layer is on."""
+        parallax = self._blob.session.parallax
+        return parallax.segment if parallax else None
+
+    @property
     def chunk_size(self) -> int:
         """The bytes of plaintext in each record of a stream."""
         return self._blob.chunk_size
@@ -141,40 +167,3 @@ class Key:
     def __repr__(self) -> str:
         primitives = "+".join(dict.fromkeys(self.primitives))
         return f"<Key {self.revision} {primitives} {self.key_bits} bits, mac={self.mac}>"
-
-
-def _one_of(argument: str, value: _T, allowed: Collection[_T]) -> _T:
-    """Return the allowed value that `value` spells, in any letter case."""
-    kind = type(next(iter(allowed)))
-    if not isinstance(value, kind) or isinstance(value, bool):
-        raise TypeError(f"{argument} must be of type {kind.__name__}")
-    value = value.lower() if isinstance(value, str) else value
-    if value not in allowed:
-        raise ValueError(f"{argument} must be one of {', '.join(map(str, allowed))}; not {value!r}")
-    return value
-
-
-def _revision(name: str) -> Revision:
-    return REVISIONS[_one_of("revision", name, REVISIONS)]
-
-
-def _adapters(revision: Revision, primitive: str | Sequence[str]) -> list[Adapter]:
-    names = [primitive] * 8 if isinstance(primitive, str) else primitive
-    if not isinstance(names, Sequence):
-        raise TypeError("primitive must be a name or a sequence of names")
-    if len(names) != 8:
-        raise ValueError("primitive must be one name, or eight")
-    adapters = [revision.adapters[_one_of("primitive", name, revision.adapters)] for name in names]
-    if len({adapter.width for adapter in adapters}) > 1:
-        raise ValueError("the eight primitives must have the same width")
-    return adapters
-
-
-def _weaknesses(core: CoreKey) -> list[str]:
-    """Return what is at stake, in one line for each weak choice."""
-    found = [core.revision.weakness] if core.revision.weakness else []
-    if any(seed.adapter.name == "aesitb128" for seed in core.seeds):
-        found.append("aesitb128 is not a PRF: one full output of a call gives away its seed")
-    if core.mac is None:
-        found.append("with no MAC, a file can be altered, reordered or cut short without any error")
-    return found

@@ -149,6 +149,12 @@ INLINE aes_vec aes_counters(uint32_t first, size_t word, size_t shift) {
     return transpose_bits(blocks);
 }
 
+INLINE aes_vec aes_load(const void *from) {
+    aes_vec blocks;
+    memcpy(&blocks, from, sizeof blocks);
+    return transpose_bits(blocks);
+}
+
 INLINE void aes_store(void *to, aes_vec x) {
     aes_vec blocks = transpose_bits(x);
     memcpy(to, &blocks, sizeof blocks);

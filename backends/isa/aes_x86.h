@@ -7,7 +7,7 @@
  *   aes_broadcast(bytes)                  one block in every lane
  *   aes_counters(first, word, shift)      lane i is zero but for its 64-bit word `word`, which is
  *                                         (first + i mod 2^32) << shift
- *   aes_store(bytes, x)                   the blocks, in order
+ *   aes_load(bytes), aes_store(bytes, x)  the blocks, in order
  *   aes_store_words(low, high, x)         the blocks' words 0, and their words 1
  *   AES_WAYS, AREION256_WAYS, AREION512_WAYS   how many independent states hide the latency */
 
@@ -63,6 +63,12 @@ INLINE aes_vec aes_counters(uint32_t first, size_t word, size_t shift) {
         mask[2 * i + word] = UINT32_MAX;
     }
     return ((steps + first) & mask) << shift;
+}
+
+INLINE aes_vec aes_load(const void *from) {
+    aes_vec x;
+    memcpy(&x, from, sizeof x);
+    return x;
 }
 
 INLINE void aes_store(void *to, aes_vec x) {

@@ -18,8 +18,8 @@ INLINE u64v next_place(cursors *next, u64v mask) {
     return chosen_step | other_step;
 }
 
-INLINE bit_words partition(bit_words x, bit_words mask, int bits) {
-    cursors next = {broadcast64(1), broadcast64(1 << 16)};
+INLINE bit_words partition(bit_words x, bit_words mask, int picks, int bits) {
+    cursors next = {broadcast64(1), broadcast64(1 << picks)};
     u64v y = {0};
     for (int bit = 0; bit < bits; bit++, x >>= 1, mask >>= 1) {
         y |= next_place(&next, mask) & -(x & 1);
@@ -27,8 +27,8 @@ INLINE bit_words partition(bit_words x, bit_words mask, int bits) {
     return y;
 }
 
-INLINE bit_words unpartition(bit_words y, bit_words mask, int bits) {
-    cursors next = {broadcast64(1), broadcast64(1 << 16)};
+INLINE bit_words unpartition(bit_words y, bit_words mask, int picks, int bits) {
+    cursors next = {broadcast64(1), broadcast64(1 << picks)};
     u64v x = {0};
     for (int bit = 0; bit < bits; bit++, mask >>= 1) {
         /* Negating a set bit sets the top one, so the result enters from the top. */

@@ -1,13 +1,13 @@
-/* aesitb128 and aescmac, which mirror reference/primitives/aes_chains.py, and AES-256-CTR.
+/* The hashes of reference/primitives/aes_chains.py, and two keystreams of AES in counter mode.
  *
- * A call of either hash XORs the seed and the first block into the state, then takes a few steps:
+ * A call of a hash XORs the seed and the first block into the state, then takes a few steps:
  * single rounds, or whole encryptions. All that is XORed in between two steps is the same for
  * every counter, so it becomes the last round key of the step before. */
 
 enum { AES_BATCH = AES_WAYS * AES_LANES, MAX_STEPS = 7 };
 _Static_assert(ITB_TILE % AES_BATCH == 0, "a batch must not overrun the tile");
 
-static const unsigned char AESITB_CONSTANTS[8][17] = {
+static const unsigned char SHA2_CONSTANTS[8][17] = {
     "\x6a\x09\xe6\x67\xbb\x67\xae\x85\x3c\x6e\xf3\x72\xa5\x4f\xf5\x3a",
     "\x51\x0e\x52\x7f\x9b\x05\x68\x8c\x1f\x83\xd9\xab\x5b\xe0\xcd\x19",
     "\x6a\x09\xe6\x67\xf3\xbc\xc9\x08\xbb\x67\xae\x85\x84\xca\xa7\x3b",
@@ -16,6 +16,17 @@ static const unsigned char AESITB_CONSTANTS[8][17] = {
     "\x1f\x83\xd9\xab\xfb\x41\xbd\x6b\x5b\xe0\xcd\x19\x13\x7e\x21\x79",
     "\xcb\xbb\x9d\x5d\xc1\x05\x9e\xd8\x62\x9a\x29\x2a\x36\x7c\xd5\x07",
     "\x91\x59\x01\x5a\x30\x70\xdd\x17\x15\x2f\xec\xd8\xf7\x0e\x59\x39",
+};
+
+static const unsigned char PI_CONSTANTS[8][17] = {
+    "\x24\x3f\x6a\x88\x85\xa3\x08\xd3\x13\x19\x8a\x2e\x03\x70\x73\x44",
+    "\xa4\x09\x38\x22\x29\x9f\x31\xd0\x08\x2e\xfa\x98\xec\x4e\x6c\x89",
+    "\x45\x28\x21\xe6\x38\xd0\x13\x77\xbe\x54\x66\xcf\x34\xe9\x0c\x6c",
+    "\xc0\xac\x29\xb7\xc9\x7c\x50\xdd\x3f\x84\xd5\xb5\xb5\x47\x09\x17",
+    "\x92\x16\xd5\xd9\x89\x79\xfb\x1b\xd1\x31\x0b\xa6\x98\xdf\xb5\xac",
+    "\x2f\xfd\x72\xdb\xd0\x1a\xdf\xb7\xb8\xe1\xaf\xed\x6a\x26\x7e\x96",
+    "\xba\x7c\x90\x45\xf1\x2c\x7f\x99\x24\xa1\x99\x47\xb3\x91\x6c\xf7",
+    "\x08\x01\xf2\xe2\x85\x8e\xfc\x16\x63\x69\x20\xd8\x71\x57\x4e\x69",
 };
 
 /* With four equal columns, ShiftRows changes nothing and L is the S-box alone. */
@@ -60,6 +71,12 @@ INLINE void all_encryptions(aes_vec x[AES_WAYS], const aes_vec *round_keys, size
     }
 }
 
+INLINE void store_batch(itb_row *out, size_t at, const aes_vec x[AES_WAYS]) {
+    EACH (v, AES_WAYS) {
+        aes_store_words(&out[0][at + AES_LANES * v], &out[1][at + AES_LANES * v], x[v]);
+    }
+}
+
 typedef struct {
     aes_vec before; /* what is XORed in before the first step, but for the seed and counter */
     aes_vec after[MAX_STEPS];
@@ -93,15 +110,13 @@ INLINE void aes_chain(const itb_hash *hash, const aes_call *call, const aes_vec 
                 }
             }
         }
-        EACH (v, AES_WAYS) {
-            aes_store_words(&out[0][i + AES_LANES * v], &out[1][i + AES_LANES * v], x[v]);
-        }
+        store_batch(out, i, x);
     }
 }
 
-static void aesitb128(const itb_hash *hash, uint32_t first, size_t count, size_t words,
-                      itb_row *out) {
-    (void)words;
+/* With five blocks at most, the constants never wrap. */
+NOINLINE void round_chain(const itb_hash *hash, uint32_t first, size_t count, itb_row *out,
+                          const unsigned char constants[8][17], size_t last) {
     const size_t blocks = hash->length / 16 + 1, padding = 16 * blocks - hash->length;
     uint8_t padded[sizeof hash->data];
     memcpy(padded, hash->data, sizeof padded);
@@ -111,12 +126,24 @@ static void aesitb128(const itb_hash *hash, uint32_t first, size_t count, size_t
     call.before = aes_xor(aes_broadcast(hash->key), aes_broadcast(padded));
     for (size_t i = 0; i < blocks; i++) { /* Zeros follow the last block. */
         aes_vec next_block = aes_broadcast(padded + 16 * (i + 1));
-        call.after[i] = aes_xor(aes_broadcast(AESITB_CONSTANTS[i]), next_block);
+        call.after[i] = aes_xor(aes_broadcast(constants[i]), next_block);
     }
-    call.after[blocks] = aes_broadcast(AESITB_CONSTANTS[0]);
-    call.after[blocks + 1] = aes_broadcast(AESITB_CONSTANTS[1]);
+    call.after[blocks] = aes_broadcast(constants[last]);
+    call.after[blocks + 1] = aes_broadcast(constants[last + 1]);
     call.steps = blocks + 2;
     aes_chain(hash, &call, NULL, first, count, out);
+}
+
+static void aesitb128(const itb_hash *hash, uint32_t first, size_t count, size_t words,
+                      itb_row *out) {
+    (void)words;
+    round_chain(hash, first, count, out, SHA2_CONSTANTS, 0);
+}
+
+static void aesitb128_pi(const itb_hash *hash, uint32_t first, size_t count, size_t words,
+                         itb_row *out) {
+    (void)words;
+    round_chain(hash, first, count, out, PI_CONSTANTS, hash->length / 16 + 1);
 }
 
 static void aescmac(const itb_hash *hash, uint32_t first, size_t count, size_t words,
@@ -138,7 +165,7 @@ static void aescmac(const itb_hash *hash, uint32_t first, size_t count, size_t w
     aes_chain(hash, &call, round_keys, first, count, out);
 }
 
-static void aes256_ctr(const uint8_t *key, uint8_t *out, size_t first, size_t count) {
+static void aes256_noise(const uint8_t *key, uint8_t *out, size_t first, size_t count) {
     aes_vec round_keys[15];
     expand_key(key, 8, round_keys);
 
@@ -158,3 +185,31 @@ static void aes256_ctr(const uint8_t *key, uint8_t *out, size_t first, size_t co
         }
     }
 }
+
+/* AES-128-CTR: block j is the encryption of the nonce plus j, both big-endian. */
+static void aescmac_stream(const itb_stream *stream, const itb_row numbers, size_t count,
+                           itb_row *out) {
+    const uint64_t high = __builtin_bswap64(read_le(stream->nonce, 8));
+    const uint64_t low = __builtin_bswap64(read_le(stream->nonce + 8, 8));
+    aes_vec round_keys[11];
+    expand_key(stream->key, 4, round_keys);
+
+    uint64_t counters[ITB_TILE][2];
+    for (size_t i = 0; i < ceil_div(count, AES_BATCH) * AES_BATCH; i++) {
+        const uint64_t sum = low + numbers[i];
+        counters[i][0] = __builtin_bswap64(high + (sum < low));
+        counters[i][1] = __builtin_bswap64(sum);
+    }
+    for (size_t i = 0; i < count; i += AES_BATCH) {
+        aes_vec x[AES_WAYS];
+        EACH (v, AES_WAYS) {
+            x[v] = aes_xor(aes_load(counters[i + AES_LANES * v]), round_keys[0]);
+        }
+        all_encryptions(x, round_keys, 10, round_keys[10]);
+        store_batch(out, i, x);
+    }
+}
+
+#define AES_KERNELS                                                                                \
+    KERNEL(aesitb128), KERNEL(aesitb128_pi), KERNEL(aescmac), KERNEL(aescmac_stream),              \
+        KERNEL(aes256_noise)

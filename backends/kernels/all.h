@@ -1,7 +1,9 @@
 /* Every kernel that all backends have. Before this, a backend includes its vector operations, its
  * AES rounds, its bit partition and its unrank. The order of these lines matters. */
 
+#include "runs.h"
 #include "words.h"
+#include "keystream.h"
 
 #include "aes_chains.h"
 #include "areion.h"
@@ -11,6 +13,7 @@
 #include "cobs.h"
 #include "divide.h"
 #include "interlock.h"
+#include "interlock_wide.h"
 #include "pixels.h"
 #include "siphash.h"
 
@@ -21,27 +24,9 @@
 #include "screen.h"
 
 #define ALL_KERNELS                                                                                \
-    {                                                                                              \
-        .aesitb128 = aesitb128,                                                                    \
-        .areion256 = areion256,                                                                    \
-        .areion512 = areion512,                                                                    \
-        .blake2b256 = blake2b256,                                                                  \
-        .blake2b512 = blake2b512,                                                                  \
-        .blake2s = blake2s,                                                                        \
-        .blake3 = blake3,                                                                          \
-        .aescmac = aescmac,                                                                        \
-        .siphash24 = siphash24,                                                                    \
-        .chacha20 = chacha20,                                                                      \
-        .chain = chain,                                                                            \
-        .split = split,                                                                            \
-        .merge = merge,                                                                            \
-        .cobs_encode = cobs_encode,                                                                \
-        .cobs_decode = cobs_decode,                                                                \
-        .embed = embed,                                                                            \
-        .extract = extract,                                                                        \
-        .aes256_ctr = aes256_ctr,                                                                  \
-        .chacha20_stream = chacha20_stream,                                                        \
-        .scan = scan,                                                                              \
-        .screen = screen,                                                                          \
-        .expand = expand,                                                                          \
-    }
+    {AES_KERNELS,          AREION_KERNELS,      BLAKE_KERNELS,                                     \
+     CHACHA_KERNELS,       KERNEL(siphash24),   KERNEL(siphash24_stream),                          \
+     KERNEL(chain),        KERNEL(interlock24), KERNEL(interlock48),                               \
+     KERNEL(interlock168), KERNEL(cobs_encode), KERNEL(cobs_decode),                               \
+     KERNEL(embed),        KERNEL(extract),     KERNEL(xor_keystream),                             \
+     KERNEL(scan),         KERNEL(screen),      KERNEL(expand)}

@@ -1,5 +1,7 @@
 /* The four BLAKE adapters (RFC 7693 and the BLAKE3 specification). Mirrors
- * reference/primitives/blake.py. At ITB's lengths a message is one block or two. */
+ * reference/primitives/blake.py. At ITB's lengths a message is one block or two.
+ *
+ * After them come the four keystreams of the keyed modes, as in reference/outer/ciphers.py. */
 
 typedef enum { BLAKE2B, BLAKE2S, BLAKE3 } blake_kind;
 
@@ -107,6 +109,15 @@ BLAKE_COMPRESSOR(blake2s_second, 9, BLAKE2S)
 BLAKE_COMPRESSOR(blake3_first, 16, BLAKE3)
 BLAKE_COMPRESSOR(blake3_second, 1, BLAKE3)
 
+/* The first chaining value. BLAKE2's holds its parameters, and BLAKE3's is the key. */
+INLINE void blake_start(u64v h[8], const uint8_t *key, uint64_t parameters, blake_kind kind) {
+    EACH (i, 8) {
+        const uint64_t blake2 = blake_iv(kind, i) ^ (i == 0 ? 0x01010000 | parameters : 0);
+        h[i] = broadcast_word(kind == BLAKE3 ? read_le(key + 4 * i, 4) : blake2,
+                              blake_word_size(kind));
+    }
+}
+
 INLINE void blake(const itb_hash *hash, uint32_t first, size_t count, size_t words, itb_row *out,
                   blake_kind kind, size_t width, blake_compressor *compress_first,
                   blake_compressor *compress_second) {
@@ -120,11 +131,7 @@ INLINE void blake(const itb_hash *hash, uint32_t first, size_t count, size_t wor
     memcpy(message + prefix, hash->data, sizeof hash->data);
 
     u64v start[8], data[8];
-    EACH (i, 8) {
-        const uint64_t parameters = i == 0 ? 0x01010000 | width : 0;
-        start[i] = broadcast_word(
-            kind == BLAKE3 ? read_le(hash->key + 4 * i, 4) : blake_iv(kind, i) ^ parameters, size);
-    }
+    blake_start(start, hash->key, width, kind);
     broadcast_words(data, hash->data, seed_words, size);
 
     blake_block blocks[2];
@@ -170,3 +177,49 @@ static void blake2s(const itb_hash *hash, uint32_t first, size_t count, size_t w
 static void blake3(const itb_hash *hash, uint32_t first, size_t count, size_t words, itb_row *out) {
     blake(hash, first, count, words, out, BLAKE3, 32, blake3_first, blake3_second);
 }
+
+/* Block j is the keyed hash of the nonce and LE64(j). BLAKE2 first compresses a block of key. */
+INLINE void blake_stream(const itb_stream *stream, const uint64_t *numbers, size_t count,
+                         itb_row *out, blake_kind kind, blake_compressor *compress) {
+    enum { KEY_SIZE = 32, NONCE_SIZE = 16 };
+    const size_t size = blake_word_size(kind), key_blocks = kind != BLAKE3;
+    const size_t length = 16 * size * key_blocks + NONCE_SIZE + 8;
+
+    u64v start[8], h[8];
+    blake_start(start, stream->key, KEY_SIZE << 8 | 8 * stream->words, kind);
+    if (key_blocks) {
+        blake_block key = {0};
+        broadcast_words(key.message, stream->key, KEY_SIZE / size, size);
+        blake_describe(&key, 0, length, kind);
+        compress(start, start, &key);
+    }
+
+    blake_block block = {0};
+    broadcast_words(block.message, stream->nonce, NONCE_SIZE / size, size);
+    blake_describe(&block, key_blocks, length, kind);
+    for (size_t i = 0; i < count; i += VECTOR_BYTES / size) {
+        load_numbers(&block.message[NONCE_SIZE / size], numbers + i, size);
+        compress(h, start, &block);
+        store_results(out, i, h, stream->words, size);
+    }
+}
+
+static void blake2b_stream(const itb_stream *stream, const itb_row numbers, size_t count,
+                           itb_row *out) {
+    blake_stream(stream, numbers, count, out, BLAKE2B, blake2b_first);
+}
+
+static void blake2s_stream(const itb_stream *stream, const itb_row numbers, size_t count,
+                           itb_row *out) {
+    blake_stream(stream, numbers, count, out, BLAKE2S, blake2s_first);
+}
+
+static void blake3_stream(const itb_stream *stream, const itb_row numbers, size_t count,
+                          itb_row *out) {
+    blake_stream(stream, numbers, count, out, BLAKE3, blake3_first);
+}
+
+#define BLAKE_KERNELS                                                                              \
+    KERNEL(blake2b256), KERNEL(blake2b512), KERNEL(blake2s), KERNEL(blake3),                       \
+        .blake2b256_stream = blake2b_stream, .blake2b512_stream = blake2b_stream,                  \
+        KERNEL(blake2s_stream), KERNEL(blake3_stream)

@@ -1,8 +1,9 @@
-/* split and merge. Mirrors reference/interlock.py, one pass over a tile for each phase: hash,
- * divide, unrank, move the bits. No branch or address depends on a rank or on the data.
+/* The 24- and 48-bit interlocks. Mirrors reference/interlock.py, one pass over a tile for each
+ * phase: hash, divide, unrank, move the bits. No branch or address depends on a rank or on the
+ * data.
  *
- * S1 is never spread over the 48 positions. Partitioning a block by S0 leaves the other 32 bits
- * side by side, which is just where Unrank(i1) numbers them. */
+ * S1 is never spread over the whole block. Partitioning a block by S0 leaves its other bits side by
+ * side, which is just where Unrank(i1) numbers them. */
 
 _Static_assert(ITB_TILE % UNRANK_BATCH == 0, "a batch must not overrun the tile");
 
@@ -11,83 +12,97 @@ typedef union {
     uint64_t lane[BIT_LANES];
 } block_words;
 
-/* Moves the bits of `live` blocks, which lie `stride` apart from block k on. */
-INLINE void move_blocks(uint8_t *frame, uint8_t *const lanes[3], size_t k, size_t stride,
-                        size_t live, const uint64_t *masks0, const uint64_t *masks1, bool merging) {
+/* Moves the bits of `live` blocks, which lie `stride` apart from block k of the tile on. */
+INLINE void move_blocks(uint8_t *frame, tile_slots slots, size_t k, size_t stride, size_t live,
+                        const uint64_t *masks0, const uint64_t *masks1, size_t slot_size,
+                        bool merging) {
+    const int picks = 8 * slot_size;
+    const uint64_t slot_mask = (1 << picks) - 1;
     bit_words mask0, mask1;
     memcpy(&mask0, masks0, sizeof mask0);
     memcpy(&mask1, masks1, sizeof mask1);
 
+    /* A block moves as two slots and then one: each is a size that one instruction can take. */
     block_words x = {0};
     for (size_t i = 0, at = k; i < live; i++, at += stride) {
+        const uint8_t *block = frame + 3 * slot_size * at;
         if (merging) {
             EACH (lane, 3) {
-                x.lane[i] |= read_le(lanes[lane] + 2 * at, 2) << 16 * lane;
+                x.lane[i] |= read_le(slots[lane] + slot_size * at, slot_size) << picks * lane;
             }
         } else {
-            x.lane[i] = read_le(frame + 6 * at, 4) | read_le(frame + 6 * at + 4, 2) << 32;
+            x.lane[i] = read_le(block, 2 * slot_size) | read_le(block + 2 * slot_size, slot_size)
+                                                            << 2 * picks;
         }
     }
 
     if (merging) {
-        bit_words others = unpartition(x.all >> 16, mask1, 32);
-        x.all = unpartition((x.all & 0xFFFF) | others << 16, mask0, 48);
+        bit_words others = unpartition(x.all >> picks, mask1, picks, 2 * picks);
+        x.all = unpartition((x.all & slot_mask) | others << picks, mask0, picks, 3 * picks);
     } else {
-        bit_words once = partition(x.all, mask0, 48);
-        x.all = (once & 0xFFFF) | partition(once >> 16, mask1, 32) << 16;
+        bit_words once = partition(x.all, mask0, picks, 3 * picks);
+        x.all = (once & slot_mask) | partition(once >> picks, mask1, picks, 2 * picks) << picks;
     }
 
     for (size_t i = 0, at = k; i < live; i++, at += stride) {
+        uint8_t *block = frame + 3 * slot_size * at;
         if (merging) {
-            write_le(frame + 6 * at, x.lane[i], 4);
-            write_le(frame + 6 * at + 4, x.lane[i] >> 32, 2);
+            write_le(block, x.lane[i], 2 * slot_size);
+            write_le(block + 2 * slot_size, x.lane[i] >> 2 * picks, slot_size);
         } else {
             EACH (lane, 3) {
-                write_le(lanes[lane] + 2 * at, x.lane[i] >> 16 * lane, 2);
+                write_le(slots[lane] + slot_size * at, x.lane[i] >> picks * lane, slot_size);
             }
         }
     }
 }
 
-INLINE void interlock(uint8_t *frame, const itb_hash *ranks, uint8_t *const *lane_pointers,
-                      size_t first, size_t count, bool merging) {
-    uint8_t *const lanes[3] = {lane_pointers[0], lane_pointers[1], lane_pointers[2]};
-    const size_t per_group = ranks->words / 2, end = first + count;
+INLINE void interlock(const itb_hash *ranks, const itb_lane *lanes, uint8_t *frame, bool merging,
+                      size_t first, size_t count, interlock_shape shape) {
+    const size_t slot_size = shape.slot_size, picks = 8 * slot_size;
+    const size_t per_group = ranks->words / shape.rank_words, end = first + count;
     divider dividing;
     unranker unranking;
-    divider_prepare(&dividing);
-    unranker_prepare(&unranking);
+    divider_prepare(&dividing, shape);
+    unranker_prepare(&unranking, picks);
 
-    ALIGNED itb_row tile[8];
+    ALIGNED itb_row tile[8], masks0, masks1;
+    tile_slots slots;
     for (size_t k = first; k < end; k += per_group * ITB_TILE) {
         const size_t blocks = smaller(per_group * ITB_TILE, end - k);
         const size_t padded = ceil_div(ceil_div(blocks, per_group), UNRANK_BATCH) * UNRANK_BATCH;
         ranks->kernel(ranks, k / per_group, padded, ranks->words, tile);
+        if (merging) {
+            copy_slots(slots, lanes, slot_size, k, blocks, false);
+        }
 
-        /* Rows 2j and 2j + 1 hold the rank of block j of every group, and end as its masks. */
+        /* One or two rows hold the rank of block j of every group. */
         for (size_t j = 0; j < per_group && j < blocks; j++) {
-            uint64_t *masks0 = tile[2 * j], *masks1 = tile[2 * j + 1];
-            divide_ranks(dividing, masks0, masks1, padded);
+            divide_ranks(dividing, tile + shape.rank_words * j, padded, masks0, masks1, shape);
             for (size_t g = 0; g < padded; g += UNRANK_BATCH) {
-                unrank(&unranking, masks0 + g, 48);
-                unrank(&unranking, masks1 + g, 32);
+                unrank(&unranking, masks0 + g, 3 * picks);
+                unrank(&unranking, masks1 + g, 2 * picks);
             }
 
             const size_t groups = ceil_div(blocks - j, per_group);
             for (size_t g = 0; g < groups; g += BIT_LANES) {
-                move_blocks(frame, lanes, k + per_group * g + j, per_group,
-                            smaller(BIT_LANES, groups - g), masks0 + g, masks1 + g, merging);
+                move_blocks(frame + 3 * slot_size * k, slots, per_group * g + j, per_group,
+                            smaller(BIT_LANES, groups - g), masks0 + g, masks1 + g, slot_size,
+                            merging);
             }
+        }
+        if (!merging) {
+            copy_slots(slots, lanes, slot_size, k, blocks, true);
         }
     }
 }
 
-static void split(const uint8_t *frame, const itb_hash *ranks, uint8_t *const *lanes, size_t first,
-                  size_t count) {
-    interlock((uint8_t *)frame, ranks, lanes, first, count, false);
+static void interlock24(const itb_hash *ranks, const itb_lane *lanes, uint8_t *frame, int merging,
+                        size_t first, size_t count) {
+    interlock(ranks, lanes, frame, merging, first, count, SHAPE_24);
 }
 
-static void merge(uint8_t *const *lanes, const itb_hash *ranks, uint8_t *frame, size_t first,
-                  size_t count) {
-    interlock(frame, ranks, lanes, first, count, true);
+static void interlock48(const itb_hash *ranks, const itb_lane *lanes, uint8_t *frame, int merging,
+                        size_t first, size_t count) {
+    interlock(ranks, lanes, frame, merging, first, count, SHAPE_48);
 }

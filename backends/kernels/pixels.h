@@ -64,14 +64,24 @@ INLINE void code_run(uint8_t *payload, uint8_t *pixels, const uint64_t *noise_wo
 /* Embeds or extracts pixels `first` to `end` - 1 of a region, whose words begin at `first`. */
 INLINE void code_tile(const itb_region *region, uint8_t *container, const uint64_t *noise_words,
                       const uint64_t *data_words, size_t first, size_t end, bool embedding) {
-    size_t p = first, run_first = 0;
-    for (const itb_run *run = region->runs; p < end; run_first += run->length, run++) {
-        const size_t run_end = smaller(end, run_first + run->length);
-        if (p < run_end) {
-            code_run(region->payload + 7 * p, container + 8 * (run->start + p - run_first),
-                     noise_words + (p - first), data_words + (p - first), run_end - p, embedding);
-            p = run_end;
+    for (size_t p = first; p < end;) {
+        const itb_run run = next_run(region->runs, p, end);
+        code_run(region->payload + 7 * p, container + 8 * run.start, noise_words + (p - first),
+                 data_words + (p - first), run.length, embedding);
+        p += run.length;
+    }
+}
+
+/* Puts `pos` in the low three bits of each of the first row's words. */
+INLINE void noise_positions(const itb_region *region, size_t first, size_t count,
+                            itb_row words[2]) {
+    region->noise->kernel(region->noise, first, count, region->folds_noise ? 2 : 1, words);
+    for (size_t i = 0; region->folds_noise && i < count; i += LANES64) {
+        u64v s = load(&words[0][i]) + rotate64(load(&words[1][i]), 63);
+        EACH (halving, 4) {
+            s ^= s >> (32 >> halving);
         }
+        store(&words[0][i], s ^ (s >> 3 & 1));
     }
 }
 
@@ -81,14 +91,15 @@ INLINE void code_regions(const itb_region *regions, uint8_t *container, size_t f
     ALIGNED itb_row noise_words[2], data_words[2];
     for (size_t p = first; p < first + count; p += ITB_TILE) {
         const size_t tile = smaller(ITB_TILE, first + count - p);
-        const itb_hash *noise = NULL;
+        const itb_region *hashed = NULL;
         for (const itb_region *region = regions; region < regions + 3; region++) {
             if (p >= region->pixels) {
                 continue;
             }
-            if (region->noise != noise) {
-                noise = region->noise;
-                noise->kernel(noise, p, tile, 1, noise_words);
+            if (!hashed || hashed->noise != region->noise ||
+                hashed->folds_noise != region->folds_noise) {
+                hashed = region;
+                noise_positions(region, p, tile, noise_words);
             }
             const size_t end = smaller(p + tile, region->pixels);
             region->data->kernel(region->data, p, end - p, 1, data_words);

@@ -1,4 +1,5 @@
-/* siphash24. Mirrors reference/primitives/siphash.py, with one counter in each lane. */
+/* siphash24, as a hash and as a keystream. Mirrors reference/primitives/siphash.py, with one
+ * counter in each lane. */
 
 enum { SIPHASH_BATCH = SIPHASH_WAYS * LANES64 };
 _Static_assert(ITB_TILE % SIPHASH_BATCH == 0, "a batch must not overrun the tile");
@@ -6,6 +7,11 @@ _Static_assert(ITB_TILE % SIPHASH_BATCH == 0, "a batch must not overrun the tile
 typedef struct {
     u64v v0, v1, v2, v3;
 } sip_state;
+
+INLINE sip_state sip_start(u64v k0, u64v k1) {
+    return (sip_state){k0 ^ 0x736F6D6570736575, k1 ^ 0x646F72616E646F6D ^ 0xEE,
+                       k0 ^ 0x6C7967656E657261, k1 ^ 0x7465646279746573};
+}
 
 INLINE void sip_rounds(sip_state states[SIPHASH_WAYS], size_t rounds) {
     EACH (round, rounds) {
@@ -69,8 +75,7 @@ static void siphash24(const itb_hash *hash, uint32_t first, size_t count, size_t
             EACH (way, SIPHASH_WAYS) {
                 u64v k0 = h[0][way] ^ read_le(hash->groups + 16 * group, 8);
                 u64v k1 = h[1][way] ^ read_le(hash->groups + 16 * group + 8, 8);
-                states[way] = (sip_state){k0 ^ 0x736F6D6570736575, k1 ^ 0x646F72616E646F6D ^ 0xEE,
-                                          k0 ^ 0x6C7967656E657261, k1 ^ 0x7465646279746573};
+                states[way] = sip_start(k0, k1);
             }
             sip_absorb(states, head, 1);
             for (size_t w = 1; w <= last; w++) {
@@ -81,9 +86,37 @@ static void siphash24(const itb_hash *hash, uint32_t first, size_t count, size_t
                 sip_squeeze(states, 0xDD, 0, h[1]);
             }
         }
+        memcpy(&out[0][i], h[0], sizeof h[0]);
+        memcpy(&out[1][i], h[1], sizeof h[1]);
+    }
+}
+
+/* Block j is the hash of the nonce, with j XORed into its second word. */
+static void siphash24_stream(const itb_stream *stream, const itb_row numbers, size_t count,
+                             itb_row *out) {
+    u64v key[2], nonce[2];
+    broadcast_words(key, stream->key, 2, 8);
+    broadcast_words(nonce, stream->nonce, 2, 8);
+    const u64v length = broadcast64(UINT64_C(16) << 56);
+
+    sip_state after_first_word[SIPHASH_WAYS];
+    EACH (way, SIPHASH_WAYS) {
+        after_first_word[way] = sip_start(key[0], key[1]);
+    }
+    sip_absorb(after_first_word, &nonce[0], 0);
+
+    for (size_t i = 0; i < count; i += SIPHASH_BATCH) {
+        sip_state states[SIPHASH_WAYS];
+        u64v second_word[SIPHASH_WAYS], h[2][SIPHASH_WAYS];
         EACH (way, SIPHASH_WAYS) {
-            store(&out[0][i + LANES64 * way], h[0][way]);
-            store(&out[1][i + LANES64 * way], h[1][way]);
+            states[way] = after_first_word[way];
+            second_word[way] = nonce[1] ^ load(numbers + i + LANES64 * way);
         }
+        sip_absorb(states, second_word, 1);
+        sip_absorb(states, &length, 0);
+        sip_squeeze(states, 0, 0xEE, h[0]);
+        sip_squeeze(states, 0xDD, 0, h[1]);
+        memcpy(&out[0][i], h[0], sizeof h[0]);
+        memcpy(&out[1][i], h[1], sizeof h[1]);
     }
 }

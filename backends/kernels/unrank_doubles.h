@@ -6,16 +6,18 @@
 enum { UNRANK_WAYS = 8, UNRANK_BATCH = UNRANK_WAYS * LANES64 };
 
 typedef struct {
-    double full[48];    /* C(p, 16), from p = 16 on */
+    double picks;
+    double full[48];    /* C(p, picks), from p = picks on */
     double inverse[48]; /* 1 / p */
 } unranker;
 
-static void unranker_prepare(unranker *u) {
-    *u = (unranker){.full[16] = 1};
+static void unranker_prepare(unranker *u, int picks) {
+    *u = (unranker){.picks = picks};
+    u->full[picks] = 1;
     for (int p = 1; p < 48; p++) {
         u->inverse[p] = 1.0 / p;
-        if (p > 16) {
-            u->full[p] = u->full[p - 1] * p / (p - 16);
+        if (p > picks) {
+            u->full[p] = u->full[p - 1] * p / (p - picks);
         }
     }
 }
@@ -24,14 +26,14 @@ INLINE f64v only_where(u64v flags, f64v x) {
     return (f64v)(flags & (u64v)x);
 }
 
-/* Replaces UNRANK_BATCH indices by their masks: 16 of the lowest `positions` bits. */
+/* Replaces UNRANK_BATCH indices by their masks: u->picks of the lowest `positions` bits. */
 NOINLINE void unrank(const unranker *u, uint64_t *values, int positions) {
     const f64v zero = {0};
     f64v r[UNRANK_WAYS], k[UNRANK_WAYS], binomial[UNRANK_WAYS];
     u64v mask[UNRANK_WAYS] = {0};
     EACH (way, UNRANK_WAYS) {
         r[way] = to_double(load(values + LANES64 * way));
-        k[way] = zero + 16;
+        k[way] = zero + u->picks;
         binomial[way] = zero + u->full[positions - 1];
     }
     for (int p = positions - 1; p >= 0; p--) {

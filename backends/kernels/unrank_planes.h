@@ -19,9 +19,11 @@ static const int FITS_BELOW[MAX_PLANES + 1] = {0, 9, 16, 23, 30, 38, 48};
  * C(p, 0) = 1. The top limb is signed, for C(p, k) = 0. */
 typedef struct {
     uint8_t limbs[48][MAX_PLANES][16];
+    uint8_t picks; /* 16 at most */
 } unranker;
 
-static void unranker_prepare(unranker *u) {
+static void unranker_prepare(unranker *u, int picks) {
+    u->picks = picks;
     int64_t binomial[17] = {1}; /* row p of Pascal's triangle */
     for (int planes = 1; planes <= MAX_PLANES; planes++) {
         for (int p = FITS_BELOW[planes - 1]; p < FITS_BELOW[planes]; p++) {
@@ -71,7 +73,7 @@ INLINE byte_flags unrank_step(const unranker *u, int p, u8v *r, u8v *k_less_one,
     return borrow;
 }
 
-/* Replaces UNRANK_BATCH indices by their masks: 16 of the lowest `positions` bits. */
+/* Replaces UNRANK_BATCH indices by their masks: u->picks of the lowest `positions` bits. */
 NOINLINE void unrank(const unranker *u, uint64_t *values, int positions) {
     u8v r[UNRANK_WAYS][8], k_less_one[UNRANK_WAYS], mask[UNRANK_WAYS][8];
     EACH (way, UNRANK_WAYS) {
@@ -80,7 +82,7 @@ NOINLINE void unrank(const unranker *u, uint64_t *values, int positions) {
             mask[way][i] = (u8v){0};
         }
         zip_rounds(r[way], 4);
-        k_less_one[way] = (u8v){0} + 15;
+        k_less_one[way] = (u8v){0} + u->picks - 1;
     }
 
     int p = positions - 1;

@@ -33,6 +33,15 @@ INLINE void set_first_words(u64v *to, const itb_hash *hash, uint32_t entry, size
     }
 }
 
+/* Likewise, a vector of listed 64-bit numbers as one or two words. */
+INLINE void load_numbers(u64v *to, const uint64_t *numbers, size_t size) {
+    to[0] = load(numbers);
+    if (size == 4) {
+        to[1] = load(numbers + LANES64);
+        exchange_halves(&to[0], &to[1]);
+    }
+}
+
 /* Stores the first `words` 64-bit words of the results h, from entry `at` on. */
 INLINE void store_results(itb_row *out, size_t at, const u64v *h, size_t words, size_t size) {
     for (size_t w = 0; w < words; w++) {

@@ -1,17 +1,22 @@
 """Running the pipeline and its stages on chosen inputs, with bytes in and bytes out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..reference import cobs, stream
 from ..reference.chainhash import Counted, Seed
+from ..reference.interlock import Deal
 from ..reference.key import CoreKey, Seeds
-from ..reference.notation import chunks, le, xor
+from ..reference.notation import Buffer
+from ..reference.outer.keystream import Keystream, Stripes
 from ..reference.pixels import PIXEL_PAYLOAD, Region
-from ..reference.primitives import ADAPTERS, Adapter
+from ..reference.primitives import Adapter
 from ..reference.randomness import RandomSource
+from ..reference.reading import reader
+from ..reference.session import Session
 from ..reference.stages import Backend
 from ..reference.workspace import Workspace, plain_buffer
+from .solving import SOLVABLE
 
 
 def draw_seed(random: RandomSource, adapter: Adapter, bits: int) -> Seed:
@@ -26,51 +31,63 @@ def draw_seeds(random: RandomSource, adapter: Adapter, bits: int) -> Seeds:
 
 
 def aimed(head: bytes, tail: bytes, entry: int, target: bytes) -> Counted:
-    """Return hashes whose given entry is the 16 bytes `target`, found by running aescmac backwards.
+    """Return hashes whose given entry is `target`, of 16 or 64 bytes, by running a hash backwards.
 
     This puts a chosen rank or pixel word through the same kernels that encryption uses.
     """
-    from Crypto.Cipher import AES
+    adapter, solve = SOLVABLE[len(target)]
+    hashes = Counted(Seed(adapter, bytes(adapter.key_size), bytes(adapter.width)), head, tail)
+    components = solve(hashes.seed.fixed_key, hashes.data(entry), target)
+    return replace(hashes, seed=replace(hashes.seed, components=components))
 
-    hashes = Counted(Seed(ADAPTERS["aescmac"], bytes(16), bytes(16)), head, tail)
-    aes, data = AES.new(hashes.seed.fixed_key, AES.MODE_ECB), hashes.data(entry)
-    x = target
-    for piece in reversed(chunks(data, 16)):
-        x = xor(aes.decrypt(x), piece)
-    return replace(hashes, seed=replace(hashes.seed, components=xor(x, le(len(data), 8) * 2)))
+
+def joined(parts: Iterable[Buffer]) -> bytes:
+    """Concatenate parts, each of which may be overwritten when the next is made."""
+    return b"".join(map(bytes, parts))
 
 
 def seal(
     backend: Backend, key: CoreKey, plaintext: bytes, random: RandomSource, chunk_size: int | None
 ) -> bytes:
     """Return a stream, or a message if there is no chunk size."""
+    read, space = reader(plaintext), Workspace()
     if chunk_size is None:
-        return stream.seal_message(key, plaintext, random, backend)
-    parts = stream.seal_stream(
-        key, stream.reader(plaintext), chunk_size, random=random, backend=backend, space=Workspace()
+        return joined(stream.seal_message(key, read, random=random, backend=backend, space=space))
+    return joined(
+        stream.seal_stream(key, read, chunk_size, random=random, backend=backend, space=space)
     )
-    return b"".join(map(bytes, parts))
 
 
 def open_wire(backend: Backend, key: CoreKey, wire: bytes, is_stream: bool) -> bytes:
     """Return the plaintext of a stream or a message."""
-    if not is_stream:
-        return stream.open_message(key, wire, backend)
-    parts = stream.open_stream(key, stream.reader(wire), backend=backend, space=Workspace())
-    return b"".join(map(bytes, parts))
+    open_form = stream.open_stream if is_stream else stream.open_message
+    return joined(open_form(key, reader(wire), backend=backend, space=Workspace()))
 
 
-def split(backend: Backend, frame: bytes, ranks: Counted) -> list[bytes]:
+def seal_file(
+    backend: Backend, session: Session, plaintext: bytes, random: RandomSource, chunk_size: int
+) -> bytes:
+    """Return a whole file, with the session's outer layers."""
+    read, space = reader(plaintext), Workspace()
+    return joined(session.seal(read, chunk_size, random=random, backend=backend, space=space))
+
+
+def open_file(backend: Backend, session: Session, wire: bytes) -> bytes:
+    """Return the plaintext of a whole file."""
+    return joined(session.open(reader(wire), backend=backend, space=Workspace()))
+
+
+def split(backend: Backend, frame: bytes, deal: Deal) -> list[bytes]:
     """Return the three lanes."""
     lanes = [plain_buffer(len(frame) // 3) for _ in range(3)]
-    backend.split(memoryview(frame), ranks, lanes)
+    backend.split(memoryview(frame), deal, lanes)
     return [bytes(lane) for lane in lanes]
 
 
-def merge(backend: Backend, lanes: Sequence[bytes], ranks: Counted) -> bytes:
+def merge(backend: Backend, lanes: Sequence[bytes], deal: Deal) -> bytes:
     """Return the frame."""
     frame = plain_buffer(3 * len(lanes[0]))
-    backend.merge([memoryview(lane) for lane in lanes], ranks, frame)
+    backend.merge([memoryview(lane) for lane in lanes], deal, frame)
     return bytes(frame)
 
 
@@ -101,3 +118,12 @@ def extract(backend: Backend, container: bytes, regions: Sequence[Region]) -> li
     payloads = [plain_buffer(PIXEL_PAYLOAD * region.pixels) for region in regions]
     backend.extract(memoryview(container), regions, payloads)
     return [bytes(payload) for payload in payloads]
+
+
+def xor_keystream(
+    backend: Backend, stream: Keystream, stripes: Stripes, position: int, data: bytes
+) -> bytes:
+    """Return `data` with the keystream XORed in."""
+    buffer = bytearray(data)
+    backend.xor_keystream(stream, stripes, position, memoryview(buffer))
+    return bytes(buffer)

@@ -10,19 +10,32 @@ from typing import Any
 
 from ..reference.chainhash import INPUT_LENGTHS, Counted
 from ..reference.cobs import longest_encoding
-from ..reference.interlock import BLOCK_SIZE, SLOT_SIZE
-from ..reference.notation import Buffer
+from ..reference.interlock import INTERLOCKS, Deal
+from ..reference.notation import WORD, Buffer
+from ..reference.outer.ciphers import CIPHERS, FROZEN_CIPHERS, Areion
+from ..reference.outer.keystream import EVERY_BYTE, Keystream, Stripes
+from ..reference.paths import Path
 from ..reference.pixels import PIXEL_PAYLOAD, PIXEL_SIZE, Region
-from ..reference.primitives import ADAPTERS
+from ..reference.primitives import ADAPTERS, FROZEN_ADAPTERS
 from ..reference.randomness import NOISE_KEY_SIZE, NoiseCipher
 from ..reference.stages import Backend
 from .extension import ffi, require
 from .native_puzzles import NativePuzzleStages
 from .threads import run_in_slices
+from .wide import WIDE, wide_tables
 
-MAX_COMPONENT_BYTES = 256
+MAX_COMPONENT_BYTES = 320  # the largest seed and one more group, which `frozen` puts before it
+MAX_GROUPS = 17
 
-KEYSTREAM_KERNELS = {"aes256-ctr": "aes256_ctr", "chacha20": "chacha20_stream"}
+# The names in `itb_kernels`. A primitive or a cipher of someone's own has none.
+HASH_KERNELS = {
+    adapter: adapter.hash.__name__ for adapter in (*ADAPTERS.values(), *FROZEN_ADAPTERS.values())
+}
+STREAM_KERNELS = {
+    cipher: f"{HASH_KERNELS[cipher.adapter] if isinstance(cipher, Areion) else name}_stream"
+    for name, cipher in (*CIPHERS.items(), *FROZEN_CIPHERS.items())
+}
+NOISE_KERNELS = {"aes256-ctr": "aes256_noise", "chacha20": "chacha20_noise"}
 MAX_KEYSTREAM = 16 * 2**32  # bytes, before the counter wraps
 
 # Work is sliced in units of this many hashes (four tiles) or pixel indices. Less than one
@@ -31,7 +44,7 @@ SLICE_UNIT = 1536
 UNITS_PER_SLICE = 12  # at most, so that Ctrl-C need not wait long for the slowest kernel
 
 # Blocks and keystream bytes are cheaper, so their units are this many times as long. That also
-# starts each slice where the kernels require: at a multiple of 4 blocks, or of 64 bytes.
+# starts each slice where the kernels require: at a multiple of 8 blocks, or of 64 bytes.
 BLOCK_SCALE = 8
 KEYSTREAM_SCALE = 384
 
@@ -39,8 +52,9 @@ KEYSTREAM_SCALE = 384
 def has_kernel(hashes: Counted) -> bool:
     """Return whether the C kernels can compute `hashes`: they take only what ITB uses."""
     return (
-        hashes.seed.adapter in ADAPTERS.values()
-        and len(hashes.seed.components) <= MAX_COMPONENT_BYTES
+        hashes.seed.adapter in HASH_KERNELS
+        and len(hashes.seed.components)
+        <= min(MAX_COMPONENT_BYTES, MAX_GROUPS * hashes.seed.adapter.width)
         and len(hashes.head) <= 1
         and len(hashes.data(0)) in INPUT_LENGTHS
     )
@@ -83,17 +97,13 @@ class NativeBackend(NativePuzzleStages, Backend):
         self._run(partial(kernel, c_hash, c_out), count)
         return bytes(out)
 
-    def split(self, frame: memoryview, ranks: Counted, lanes: Sequence[memoryview]) -> None:
-        kernel, c_ranks = self._kernels["split"], self._hash(ranks)
-        c_frame, c_lanes = pointer(frame), [pointer(lane, writable=True) for lane in lanes]
-        blocks = count_blocks(c_frame, c_lanes)
-        self._run(partial(kernel, c_frame, c_ranks, c_lanes), blocks, BLOCK_SCALE)
+    def split(self, frame: memoryview, deal: Deal, lanes: Sequence[memoryview]) -> None:
+        c_lanes = [pointer(lane, writable=True) for lane in lanes]
+        self._interlock(deal, c_lanes, pointer(frame), merging=False)
 
-    def merge(self, lanes: Sequence[memoryview], ranks: Counted, frame: memoryview) -> None:
-        kernel, c_ranks = self._kernels["merge"], self._hash(ranks)
-        c_frame, c_lanes = pointer(frame, writable=True), [pointer(lane) for lane in lanes]
-        blocks = count_blocks(c_frame, c_lanes)
-        self._run(partial(kernel, c_lanes, c_ranks, c_frame), blocks, BLOCK_SCALE)
+    def merge(self, lanes: Sequence[memoryview], deal: Deal, frame: memoryview) -> None:
+        c_lanes = [pointer(lane) for lane in lanes]
+        self._interlock(deal, c_lanes, pointer(frame, writable=True), merging=True)
 
     def cobs_encode(self, lane: memoryview, out: memoryview) -> int:
         c_lane, c_out = pointer(lane), pointer(out, writable=True)
@@ -119,11 +129,33 @@ class NativeBackend(NativePuzzleStages, Backend):
         self._pixels("extract", c_payloads, regions, pointer(container))
 
     def keystream(self, cipher: NoiseCipher, key: bytes, out: memoryview) -> None:
-        kernel = self._kernels[KEYSTREAM_KERNELS[cipher]]
+        kernel = self._kernels[NOISE_KERNELS[cipher]]
         c_key, c_out = pointer(key), pointer(out, writable=True)
         require(len(c_key) == NOISE_KEY_SIZE, f"the key must have {NOISE_KEY_SIZE} bytes")
         require(len(c_out) <= MAX_KEYSTREAM, "the keystream would repeat")
         self._run(partial(kernel, c_key, c_out), len(c_out), KEYSTREAM_SCALE)
+
+    def xor_keystream(
+        self, stream: Keystream, stripes: Stripes, position: int, buffer: memoryview
+    ) -> None:
+        cipher, (start, width, period) = stream.cipher, stripes
+        c_buffer = pointer(buffer, writable=True)
+        stream.check_span(position, len(c_buffer))
+        require(cipher in STREAM_KERNELS, f"{self.name} has no kernel for this cipher")
+        require(0 < width <= period <= EVERY_BYTE.period, "stripes must fit their period")
+        fields = {
+            "kernel": self._kernels[STREAM_KERNELS[cipher]],
+            "words": cipher.block_size // WORD,
+            "key": stream.key,
+            "seed": cipher.seed(stream.key),
+            "nonce": stream.nonce,
+        }
+        c_stream = ffi.new("itb_stream *", fields)
+        c_stripes = ffi.new("itb_stripes *", ((position - start) % period, width, period))
+        kernel = partial(self._kernels["xor_keystream"], c_stream, c_stripes, position, c_buffer)
+        # Where the stripes skip whole blocks, there is less to do in each byte.
+        sparseness = max(1, period // (width + cipher.block_size))
+        self._run(kernel, len(c_buffer), KEYSTREAM_SCALE * sparseness)
 
     def _run(self, kernel: Callable[[int, int], None], total: int, scale: int = 1) -> None:
         run_in_slices(kernel, total, scale * self.slice_unit, UNITS_PER_SLICE, self.threads)
@@ -133,8 +165,8 @@ class NativeBackend(NativePuzzleStages, Backend):
         seed = hashes.seed
         require(has_kernel(hashes), f"{self.name} has no kernel for this hash, seed or input size")
         fields = {
-            "kernel": self._kernels[seed.adapter.name],
-            "words": seed.adapter.width // 8,
+            "kernel": self._kernels[HASH_KERNELS[seed.adapter]],
+            "words": seed.adapter.width // WORD,
             "calls": len(seed.components) // seed.adapter.width,
             "length": len(hashes.head) + 4 + len(hashes.tail),
             "counter_at": len(hashes.head),
@@ -144,6 +176,28 @@ class NativeBackend(NativePuzzleStages, Backend):
             "data": hashes.head + bytes(4) + hashes.tail,
         }
         return ffi.new("itb_hash *", fields)
+
+    def _interlock(self, deal: Deal, lanes: Sequence[Any], frame: Any, merging: bool) -> None:
+        """Run `split` or `merge` on C arrays."""
+        interlock, width = deal.interlock, deal.ranks.seed.adapter.width
+        known = interlock in INTERLOCKS.values() and interlock.rank_size <= width
+        require(known, f"{self.name} has no kernel for this interlock and hash")
+        blocks, rest = divmod(len(frame), interlock.block_size)
+        require(rest == 0, "a frame is a whole number of blocks")
+        fits = [len(lane) for lane in lanes] == [interlock.slot_size * blocks] * 3
+        require(fits, "each of three lanes is a third of the frame")
+
+        fields = []
+        for path, lane in zip(deal.paths, lanes, strict=True):
+            runs, slots = checked_runs(path, blocks)
+            require(slots == blocks, "a path has one slot for each block")
+            fields.append((runs, lane))
+
+        kernel = self._kernels[f"interlock{interlock.bits}"]
+        if interlock == WIDE:
+            kernel = partial(kernel, wide_tables())
+        c_ranks = self._hash(deal.ranks)
+        self._run(partial(kernel, c_ranks, fields, frame, merging), blocks, BLOCK_SCALE)
 
     def _pixels(
         self, stage: str, payloads: Sequence[Any], regions: Sequence[Region], container: Any
@@ -156,11 +210,10 @@ class NativeBackend(NativePuzzleStages, Backend):
 
         fields = []
         for region, payload in zip(regions, payloads, strict=True):
-            runs = checked_runs(region, len(container) // PIXEL_SIZE)
-            pixels = sum(length for _, length in runs)
+            runs, pixels = checked_runs(region.path, len(container) // PIXEL_SIZE)
             require(len(payload) == PIXEL_PAYLOAD * pixels, "a payload has 7 bytes for each pixel")
-            c_runs = ffi.new("itb_run[]", runs)
-            fields.append((c_hashes[region.noise], c_hashes[region.data], c_runs, pixels, payload))
+            noise, data = c_hashes[region.noise], c_hashes[region.data]
+            fields.append((noise, data, region.folds_noise, runs, pixels, payload))
 
         # A struct does not keep alive what it points to, so each call holds `fields` itself:
         # a helper thread may outlive this method if Ctrl-C interrupts the wait for it.
@@ -169,18 +222,9 @@ class NativeBackend(NativePuzzleStages, Backend):
         self._run(partial(kernel, fields, container), longest)
 
 
-def count_blocks(frame: Any, lanes: Sequence[Any]) -> int:
-    """Return the number of blocks that a frame and its lanes agree on."""
-    blocks, rest = divmod(len(frame), BLOCK_SIZE)
-    require(rest == 0, "a frame is a whole number of blocks")
-    sizes = [len(lane) for lane in lanes]
-    require(sizes == [SLOT_SIZE * blocks] * 3, "each of three lanes is a third of the frame")
-    return blocks
-
-
-def checked_runs(region: Region, container_pixels: int) -> list[tuple[int, int]]:
-    """Return the start and length of each run of a path that stays inside the container."""
-    runs = [run for run in region.path if run]
-    inside = all(run.step == 1 and run.start >= 0 and run.stop <= container_pixels for run in runs)
-    require(inside, "a path is made of consecutive pixels of the container")
-    return [(run.start, len(run)) for run in runs]
+def checked_runs(path: Path, limit: int) -> tuple[Any, int]:
+    """Return the `itb_run` array of a path that stays below `limit`, and the path's length."""
+    runs = [(run.start, len(run)) for run in path if run]
+    inside = all(run.step == 1 and run.start >= 0 and run.stop <= limit for run in path if run)
+    require(inside, "a path is made of consecutive positions in its buffer")
+    return ffi.new("itb_run[]", runs), sum(length for _, length in runs)

@@ -11,7 +11,7 @@ from ..errors import Error, PuzzleArgumentError
 from .backends import backends
 from .bench import bench
 from .crypt import decrypt, encrypt
-from .keys import inspect, keygen
+from .keys import inspect, keygen, rekey
 from .puzzle import puzzle
 from .terminal import printable, warn
 from .vectors import vectors
@@ -51,7 +51,7 @@ Example:
 
 @click.group(
     cls=Commands,
-    commands=[keygen, encrypt, decrypt, inspect, backends, vectors, bench, puzzle],
+    commands=[keygen, encrypt, decrypt, inspect, rekey, backends, vectors, bench, puzzle],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=EXAMPLE,
 )

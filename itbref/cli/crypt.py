@@ -18,6 +18,11 @@ from .terminal import warn
 def file_options(command: Command) -> Command:
     """Add the options of both commands."""
     for option in (
+        click.option(
+            "--desync/--no-desync",
+            default=True,
+            help="Layers I and II of frozen. The key does not record it: both ends must agree.",
+        ),
         revision_option,
         click.option(
             "-o",
@@ -36,10 +41,14 @@ def file_options(command: Command) -> Command:
 
 @contextmanager
 def job(
-    source: Path, key: Path, output: Path, revision: str | None
+    source: Path, key: Path, output: Path, revision: str | None, desync: bool
 ) -> Iterator[tuple[Cipher, IO[bytes], IO[bytes]]]:
     """Yield the cipher and both files. The output is opened last, when all else is in order."""
-    cipher = Cipher(load_key(key, revision))
+    loaded = load_key(key, revision)
+    try:
+        cipher = Cipher(loaded, desync=desync)
+    except ValueError as error:
+        raise click.UsageError(f"--no-desync: {error}") from None
     if cipher.backend == "reference" and sys.stderr.isatty():
         warn("the reference backend handles only a few kilobytes a second")
     with files.reading(source) as reader:
@@ -50,11 +59,11 @@ def job(
 
 @click.command(epilog="\b\nExample:\n  tar c notes | itbref encrypt -k my.key -o notes.itb")
 @file_options
-def encrypt(source: Path, key: Path, output: Path, revision: str | None) -> None:
+def encrypt(source: Path, key: Path, output: Path, revision: str | None, desync: bool) -> None:
     """Encrypt the file IN, or standard input."""
     if output == files.STANDARD and sys.stdout.isatty():
         raise click.UsageError("ciphertext is not written to a terminal; use -o or a pipe")
-    with job(source, key, output, revision) as (cipher, reader, writer):
+    with job(source, key, output, revision, desync) as (cipher, reader, writer):
         cipher.encrypt_stream(reader, writer)
 
 
@@ -72,9 +81,9 @@ class WatchedSink:
 
 @click.command(epilog="\b\nExample:\n  itbref decrypt -k my.key notes.itb | tar x")
 @file_options
-def decrypt(source: Path, key: Path, output: Path, revision: str | None) -> None:
+def decrypt(source: Path, key: Path, output: Path, revision: str | None, desync: bool) -> None:
     """Decrypt the file IN, or standard input. On failure, a file OUT is left as it was."""
-    with job(source, key, output, revision) as (cipher, reader, writer):
+    with job(source, key, output, revision, desync) as (cipher, reader, writer):
         sink = WatchedSink(writer)
         try:
             cipher.decrypt_stream(reader, sink)

@@ -1,14 +1,18 @@
-"""`keygen` and `inspect`."""
+"""`keygen`, `inspect` and `rekey`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from .._keyfile.blob import GENERATORS, MODES
+from .._keyfile.profiles import DEFAULT_SEGMENT, DEFAULTS, PROFILES
 from ..key import Key
 from ..reference.key import Seeds
 from ..reference.macs import MACS
+from ..reference.outer.ciphers import CIPHERS
 from ..reference.primitives import ADAPTERS
 from .options import (
     PATH,
@@ -21,40 +25,98 @@ from .options import (
 )
 from .terminal import printable
 
-DEFAULTS = Key.generate.__kwdefaults__ or {}
+
+def setting(flag: str, text: str, **attributes: Any) -> Callable[[Command], Command]:
+    """Return an option that is None unless given, and whose help shows `Key.generate`'s default."""
+    default = DEFAULTS.get(flag.removeprefix("--").replace("-", "_"))
+    return click.option(flag, help=f"{text} Default: {default}." if default else text, **attributes)
 
 
-def setting(flag: str, **attributes: Any) -> Callable[[Command], Command]:
-    """Return an option whose default is that of `Key.generate`."""
-    default = DEFAULTS[flag.removeprefix("--").replace("-", "_")]
-    return click.option(flag, default=default, show_default=True, **attributes)
+def choice(names: Iterable[str]) -> click.Choice[str]:
+    """Return the type of an option that takes one of `names`, in any letter case."""
+    return click.Choice(list(names), case_sensitive=False)
 
 
-@click.command(epilog="\b\nExample:\n  itbref keygen --primitive blake3 --key-bits 2048 -o my.key")
-@setting("--revision", type=REVISION_NAMES)
+def comma_separated(text: str) -> list[str]:
+    """Return the names in a list."""
+    return [name.strip() for name in text.split(",")]
+
+
+KEYGEN_EPILOG = f"""\b
+Profiles:
+{"".join(f"  {name}{chr(10)}" for name in PROFILES)}
+\b
+Examples:
+  itbref keygen --primitive blake3 --key-bits 2048 -o my.key
+  itbref keygen --profile streaming-aead-triple-mac-v1 -o layered.key
+"""
+
+
+@click.command(epilog=KEYGEN_EPILOG)
+@setting(
+    "--profile",
+    "One of upstream's profiles, listed below. Other options override it.",
+    type=choice(PROFILES),
+    metavar="NAME",
+)
+@setting("--revision", "The wire.", type=REVISION_NAMES)
 @setting(
     "--primitive",
+    f"One of {', '.join(ADAPTERS)}; or eight of one width, with commas, one for each seed.",
     metavar="NAME",
-    help=f"One of {', '.join(ADAPTERS)}; or eight of one width, with commas, one for each seed.",
 )
-@setting("--key-bits", help="512 to 2048, and a multiple of the primitive's width.")
-@setting("--nonce-bits", help="128, 256 or 512.")
-@setting("--mac", type=click.Choice([*MACS, "none"], case_sensitive=False))
-@setting("--chunk-size", help="Bytes of plaintext in each record, up to 64 MiB.")
-@setting("--barrier-fill", help="Pixels added to a container's side: 1, 2, 4, 8, 16 or 32.")
+@setting("--key-bits", "512 to 2048, and a multiple of the primitive's width.", type=int)
+@setting("--nonce-bits", "128, 256 or 512.", type=int)
+@setting("--mac", "The MAC.", type=choice([*MACS, "none"]))
+@setting("--chunk-size", "Bytes of plaintext in each record, up to 64 MiB.", type=int)
+@setting("--barrier-fill", "Pixels added to a container's side: 1, 2, 4, 8, 16 or 32.", type=int)
+@setting("--tag-stub", "With no MAC, the room left for a tag: 16 to 64. Default: 32.", type=int)
+@setting(
+    "--mode",
+    f"One of {', '.join(MODES)}. Default: streaming, but singlemsg for locksoup.",
+    type=choice(MODES),
+    metavar="MODE",
+)
+@setting("--container-mode", "For frozen: 1, 2 or 3. Default: 1.", type=int)
+@setting("--interlock", "For frozen: 48, or 168 with a 512-bit primitive. Default: 48.", type=int)
+@setting(
+    "--drbg",
+    "For frozen: the source of noise for upstream's tools: csprng, aesitb128 or a cipher.",
+    type=choice(GENERATORS),
+    metavar="NAME",
+)
+@click.option(
+    "--lock-seed/--no-lock-seed", default=None, help="A locksoup key can do without this seed."
+)
+@setting(
+    "--wrapper",
+    f"Turns the wrapper on, with one of the ciphers {', '.join(CIPHERS)}; or none.",
+    type=choice([*CIPHERS, "none"]),
+    metavar="CIPHER",
+)
+@setting("--palette", "Turns parallax on: 3 to 255 ciphers, with commas; or none.", metavar="LIST")
+@setting(
+    "--segment",
+    f"For parallax: 1 to 65535, not divisible by 2, 3 or 7. Default: {DEFAULT_SEGMENT}.",
+    type=int,
+)
 @new_key_option
-def keygen(output: Path, primitive: str, mac: str, **settings: Any) -> None:
+def keygen(output: Path, **options: Any) -> None:
     """Write a new key. It never overwrites a file."""
     refuse_to_replace_key(output)
-    names = [name.strip() for name in primitive.split(",")]
+    settings = {name: value for name, value in options.items() if value is not None}
+    for name in ("mac", "wrapper", "palette"):
+        if settings.get(name, "").lower() == "none":
+            settings[name] = None
+    if settings.get("palette") is not None:
+        settings["palette"] = comma_separated(settings["palette"])
+    if "," in settings.get("primitive", ""):
+        settings["primitive"] = comma_separated(settings["primitive"])
     try:
-        key = Key.generate(
-            primitive=names[0] if len(names) == 1 else names,
-            mac=None if mac == "none" else mac,
-            **settings,
-        )
+        key = Key.generate(**settings)
     except ValueError as error:
-        raise click.UsageError(printable(str(error).replace("_", "-", 1))) from None
+        # The message begins with an argument's name, which is the option's but for its hyphen.
+        raise click.UsageError(printable(re.sub(r"^(\w+)_", r"\1-", str(error)))) from None
     key.save(output)
 
 
@@ -66,15 +128,43 @@ def inspect(path: Path, revision: str | None) -> None:
     key = load_key(path, revision)
     per_seed = zip(Seeds._fields, key.primitives, strict=True)
     mixed = ", ".join(f"{seed}={primitive}" for seed, primitive in per_seed)
+    assumed = not (revision or key._blob.names_revision)
     for name, value in {
-        "revision": key.revision,
+        "revision": key.revision + (" (assumed: the key names none)" if assumed else ""),
         "label": printable(key.label),
         "mode": key.mode,
         "primitive": key.primitives[0] if len(set(key.primitives)) == 1 else mixed,
         "key bits": key.key_bits,
+        "lock seed": None if key.lock_seed else "none",
         "nonce bits": key.nonce_bits,
         "mac": key.mac or "none",
+        "tag stub": key._blob.tagstub or None,
         "chunk size": key.chunk_size,
         "barrier fill": key.barrier_fill,
+        "interlock": key.interlock,
+        "container mode": key.container_mode,
+        "drbg": key.drbg,
+        "wrapper": key.wrapper or "off",
+        "parallax": ", ".join(key.palette or ["off"]),
+        "segment": key.segment,
     }.items():
-        click.echo(f"{name + ':':14}{value}")
+        if value is not None:
+            click.echo(f"{name + ':':16}{value}")
+
+
+@click.command(epilog="\b\nExample:\n  itbref rekey layered.key -o next.key")
+@click.argument("path", type=PATH, metavar="KEY")
+@revision_option
+@new_key_option
+def rekey(path: Path, revision: str | None, output: Path) -> None:
+    """Write a copy of a key with new masters for its wrapper and parallax.
+
+    The seeds and the MAC key stay the same, and KEY is left as it is.
+    """
+    refuse_to_replace_key(output)
+    key = load_key(path, revision).rekey()
+    key.save(output)
+    notice = f"Keep {path}: files made under the old masters need the old key."
+    if not key.wrapper:
+        notice += " Under the new key they would decrypt to garbage, with no error."
+    click.echo(printable(notice), err=True)

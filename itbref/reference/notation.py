@@ -6,6 +6,8 @@ Buffer: TypeAlias = bytes | bytearray | memoryview
 
 WORD = 8  # bytes
 
+GOLDEN_GAMMA = 0x9E3779B97F4A7C15  # Γ: 2^64 over the golden ratio
+
 
 def le(value: int, size: int) -> bytes:
     """Return `value` as `size` bytes, little-endian: LE32(x) is le(x, 4)."""
@@ -35,6 +37,12 @@ def xor(a: bytes, b: bytes) -> bytes:
 def rotate_left(value: int, count: int, bits: int) -> int:
     """Rotate a value of `bits` bits left by 0 to `bits` places."""
     return (value << count | value >> (bits - count)) & ((1 << bits) - 1)
+
+
+def rotl(word: int, count: int) -> int:
+    """Rotate a word left by `count` mod 64 places (Frozen 4)."""
+    count %= 64
+    return (word << count | word >> (64 - count)) % 2**64
 
 
 def ceil_div(a: int, b: int) -> int:

@@ -1,24 +1,26 @@
 """The pixel layer: 7 payload bytes and 8 noise bits make a pixel of 8 bytes (Triple 9)."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import xor
+from typing import Any, NamedTuple
 
 from .chainhash import Counted
-from .notation import Buffer, integer, le, rotate_left
+from .notation import WORD, Buffer, integer, integers, le, rotate_left, rotl
+from .paths import Path, positions
 
 PIXEL_SIZE = 8  # bytes of the container
 PIXEL_PAYLOAD = 7  # bytes of payload in them
-
-# Positions in the container, in the order in which they are visited, as consecutive runs.
-Path: TypeAlias = Sequence[range]
 
 
 class Region(NamedTuple):
     """Where one payload goes, and the hashes that hide it there."""
 
-    path: Path
-    noise: Counted  # gives a
+    path: Path  # positions in the container
+    noise: Counted  # gives pos
     data: Counted  # gives d
+    folds_noise: bool = False
+    workings: Mapping[str, Any] = {}  # values met on the way here, for a trace alone
 
     @property
     def pixels(self) -> int:
@@ -32,9 +34,19 @@ def region_spans(pixels: int) -> tuple[range, range, range]:
     return range(third), range(third, 2 * third), range(2 * third, pixels)
 
 
-def encode_pixel(payload: Buffer, a: int, d: int, random: Buffer) -> bytes:
+def noise_position(noise_hash: bytes, folded: bool) -> int:
+    """Return `pos`: three bits of the hash (Triple 9), or a fold of two words (Frozen 8.1)."""
+    h = integers(noise_hash[: 2 * WORD], WORD)
+    if not folded:
+        return h[0] % 8
+    word = (h[0] + rotl(h[1], 1)) % 2**64
+    s = reduce(xor, (word >> shift & 0xF for shift in range(0, 64, 4)))
+    return s % 8 ^ s >> 3
+
+
+def encode_pixel(payload: Buffer, pos: int, d: int, random: Buffer) -> bytes:
     """Return the pixel for 7 bytes of `payload`; its noise bits are those of `random`."""
-    pos, rot = a % 8, d % 7
+    rot = d % 7
     z = integer(payload) ^ (d >> 3) % 2**56
 
     pixel = bytearray()
@@ -45,9 +57,9 @@ def encode_pixel(payload: Buffer, a: int, d: int, random: Buffer) -> bytes:
     return bytes(pixel)
 
 
-def decode_pixel(pixel: Buffer, a: int, d: int) -> bytes:
+def decode_pixel(pixel: Buffer, pos: int, d: int) -> bytes:
     """Return the 7 payload bytes of `pixel`."""
-    pos, rot = a % 8, d % 7
+    rot = d % 7
 
     z = 0
     for j in range(PIXEL_SIZE):
@@ -57,22 +69,22 @@ def decode_pixel(pixel: Buffer, a: int, d: int) -> bytes:
 
 
 def walk(region: Region) -> Iterator[tuple[slice, slice, int, int]]:
-    """For p = 0, 1, …, yield its bytes of the payload, its bytes of the container, a and d.
+    """For p = 0, 1, …, yield its bytes of the payload, its bytes of the container, pos and d.
 
     The hashes take p, not the pixel's position.
     """
-    positions = (position for run in region.path for position in run)
-    for p, position in enumerate(positions):
+    for p, position in enumerate(positions(region.path)):
         in_payload = slice(PIXEL_PAYLOAD * p, PIXEL_PAYLOAD * (p + 1))
         in_container = slice(PIXEL_SIZE * position, PIXEL_SIZE * (position + 1))
-        yield in_payload, in_container, region.noise.word(p), region.data.word(p)
+        pos = noise_position(region.noise.entry(p), region.folds_noise)
+        yield in_payload, in_container, pos, region.data.word(p)
 
 
 def embed(payloads: Sequence[memoryview], regions: Sequence[Region], container: memoryview) -> None:
     """Write the payloads into a `container` of random bytes, leaving each noise bit in place."""
     for payload, region in zip(payloads, regions, strict=True):
-        for part, pixel, a, d in walk(region):
-            container[pixel] = encode_pixel(payload[part], a, d, container[pixel])
+        for part, pixel, pos, d in walk(region):
+            container[pixel] = encode_pixel(payload[part], pos, d, container[pixel])
 
 
 def extract(
@@ -80,5 +92,5 @@ def extract(
 ) -> None:
     """Read the payloads out of `container`."""
     for payload, region in zip(payloads, regions, strict=True):
-        for part, pixel, a, d in walk(region):
-            payload[part] = decode_pixel(container[pixel], a, d)
+        for part, pixel, pos, d in walk(region):
+            payload[part] = decode_pixel(container[pixel], pos, d)

@@ -42,6 +42,22 @@ class SeededRandom:
         out[:] = self.read(len(out))
 
 
+class ScriptedRandom:
+    """Given bytes, and then one byte for ever (Frozen 13). For vectors and tests only."""
+
+    def __init__(self, script: bytes, then: bytes = b"\0") -> None:
+        self._rest, self._then = script, then
+
+    def read(self, size: int) -> bytes:
+        """Return the next `size` bytes."""
+        scripted, self._rest = self._rest[:size], self._rest[size:]
+        return scripted.ljust(size, self._then)
+
+    def fill(self, out: memoryview) -> None:
+        """Overwrite `out` with the next bytes."""
+        out[:] = self.read(len(out))
+
+
 class SystemRandom:
     """Nonces from the operating system; each bulk draw from a keystream under a fresh key.
 

@@ -1,43 +1,53 @@
 """Sealing and opening one record, the specification's "chunk" (Triple 10).
 
-This is the only pipeline: every backend runs under these two functions.
+This is the only pipeline: every revision and every backend runs under these two functions.
 """
 
 import hmac
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from ..errors import DecryptionError
+from ..errors import DecryptionError, TooLargeError
 from . import cobs, frame
-from .interlock import SLOT_SIZE
 from .key import MAX_PLAINTEXT, CoreKey
 from .macs import TAG_SIZE
-from .notation import Buffer, be
+from .notation import Buffer, be, le
 from .pixels import PIXEL_PAYLOAD, PIXEL_SIZE, region_spans
 from .randomness import RandomSource
-from .revisions import Nonces, Place
+from .reading import Read, reader
 from .stages import Backend
 from .workspace import Workspace
 
 MAX_PIXELS = 10_000_000
 
-TRAILER_SIZE = TAG_SIZE + 1  # tag ‖ flag, at the end of the last payload
 FINAL, NOT_FINAL = 0xFF, 0x00
 
-# Returns the next `size` bytes of some input, and fewer only at its end.
-Read: TypeAlias = Callable[[int], Buffer]
+
+class Place(NamedTuple):
+    """Where a record stands in a stream."""
+
+    stream_id: bytes  # empty if it is this record's own prefix
+    offset: int  # the pixels of all earlier records
+    alone: bool = False  # whether the stream is a message, and so has no other record
 
 
 class Record(NamedTuple):
-    """A record as it stands on the wire (Triple 4)."""
+    """A record as it stands on the wire (Triple 4, Frozen 9.1)."""
 
-    header: bytes
+    prefix: bytes
+    nonces: bytes  # as much of them as is sent in clear
+    side: int
     container: memoryview
+
+    @property
+    def header(self) -> bytes:
+        """All that precedes the container."""
+        return self.prefix + self.nonces + be(self.side, 2) + be(self.side, 2)
 
     @property
     def pixels(self) -> int:
         """P: the number of pixels."""
-        return len(self.container) // PIXEL_SIZE
+        return self.side**2
 
 
 def payload_sizes(pixels: int) -> list[int]:
@@ -55,8 +65,18 @@ def cut_trailer(
 ) -> tuple[list[memoryview], memoryview]:
     """Return Y_0, Y_1 and Y_2′, then the tag and flag, which are empty with no MAC."""
     y0, y1, y2 = payloads
-    end = len(y2) - (TRAILER_SIZE if key.mac else 0)
+    end = len(y2) - key.trailer_size
     return [y0, y1, y2[:end]], y2[end:]
+
+
+def tag_suffix(place: Place | None, prefix: bytes, flag: int) -> bytes:
+    """Return what the MAC reads after the payloads (Triple 10.1, Frozen 9.2).
+
+    No nonce of the header is here: see Triple 13, note 1.
+    """
+    if place is None:
+        return b""
+    return place.stream_id + prefix + le(place.offset, 8) + bytes([flag])
 
 
 def seal_record(
@@ -71,22 +91,30 @@ def seal_record(
 ) -> Record:
     """Encrypt `plaintext`. The container is valid until `space` is used again."""
     if len(plaintext) > MAX_PLAINTEXT:
-        raise ValueError(f"one record holds at most {MAX_PLAINTEXT} bytes")
-    revision = key.revision
+        raise TooLargeError(f"one message or record holds at most {MAX_PLAINTEXT} bytes (64 MiB)")
+    revision, interlock = key.revision, key.interlock
+    prefix = random.read(revision.record_prefix_size)
     nonces = revision.draw_nonces(key, random)
+    main_nonce, interlock_nonce = nonces[: key.nonce_size], nonces[-key.nonce_size :]
+    in_clear, *heads = map(reader(nonces), revision.nonce_parts(key))
 
-    # Frame the plaintext (5) and deal its bits into three lanes (6).
-    framed = space.buffer("frame", frame.size(len(plaintext)))
+    # Frame the plaintext (5) and deal its bits into three lanes, each after its head (6).
+    blocks = frame.blocks(len(plaintext), interlock)
+    framed = space.buffer("frame", interlock.block_size * blocks)
     frame.write(plaintext, framed)
-    lanes = space.three("lanes", len(framed) // 3)
-    backend.split(framed, revision.ranks(key, nonces, backend), lanes)
+    lane_lengths = [len(head) + interlock.slot_size * blocks for head in heads]
+    lanes = cut_to(space.three("lanes", max(lane_lengths)), lane_lengths)
+    for lane, head in zip(lanes, heads, strict=True):
+        lane[: len(head)] = head
+    slots = [lane[len(head) :] for lane, head in zip(lanes, heads, strict=True)]
+    backend.split(framed, revision.deal(key, interlock_nonce, blocks, backend), slots)
 
     # Each payload begins with its lane, stuffed (7), and those lengths size the container (8).
     # Until they are known, leave room for the largest payload that they could lead to.
-    largest_side = revision.side(key, [cobs.longest_encoding(len(lane)) for lane in lanes])
-    room = space.three("payloads", max(payload_sizes(largest_side**2)))
+    longest = [cobs.longest_encoding(length) for length in lane_lengths]
+    room = space.three("payloads", max(payload_sizes(revision.side(key, longest, longest) ** 2)))
     lengths = [backend.cobs_encode(lane, out) for lane, out in zip(lanes, room, strict=True)]
-    side = revision.side(key, lengths)
+    side = revision.side(key, lengths, longest)
     payloads = cut_to(room, payload_sizes(side**2))
 
     # A terminator and random fill follow the lane; the last payload ends in tag and flag (10.1).
@@ -96,24 +124,27 @@ def seal_record(
         random.fill(body[length + 1 :])
     if key.mac:
         flag = FINAL if final else NOT_FINAL
-        trailer[:] = key.mac.tag([*bodies, revision.tag_suffix(place, flag)]) + bytes([flag])
+        tag = key.mac.tag([*bodies, tag_suffix(place, prefix, flag)])
+        trailer[:] = tag + bytes([flag]) * revision.flag_size
 
     # Hide the payloads in a random container, of which only the noise bits survive (9).
     container = space.buffer("container", PIXEL_SIZE * side**2)
     random.fill(container)
-    backend.embed(payloads, revision.regions(key, nonces, side**2, backend), container)
-    return Record(revision.write_nonces(nonces) + be(side, 2) + be(side, 2), container)
+    backend.embed(payloads, revision.regions(key, main_nonce, side**2, backend), container)
+    return Record(prefix, bytes(in_clear), side, container)
 
 
 def read_record(key: CoreKey, read: Read) -> Record | None:
     """Take one record off the input, or return None at its end (Triple 10.3, step 1).
 
-    Stricter than the specification: the container must be square.
+    Stricter than the specification: the container must be square in every revision.
     """
-    header = bytes(read(key.revision.header_size(key)))
+    prefix_size = key.revision.record_prefix_size
+    header_size = prefix_size + key.revision.nonce_parts(key)[0] + 4
+    header = bytes(read(header_size))
     if not header:
         return None
-    if len(header) < key.revision.header_size(key):
+    if len(header) < header_size:
         raise DecryptionError("malformed", "the input ends inside a header")
 
     width, height = int.from_bytes(header[-4:-2], "big"), int.from_bytes(header[-2:], "big")
@@ -123,7 +154,7 @@ def read_record(key: CoreKey, read: Read) -> Record | None:
     container = memoryview(read(PIXEL_SIZE * width * height))
     if len(container) < PIXEL_SIZE * width * height:
         raise DecryptionError("malformed", "the input ends inside a record")
-    return Record(header, container)
+    return Record(header[:prefix_size], header[prefix_size:-4], width, container)
 
 
 def open_record(
@@ -135,46 +166,55 @@ def open_record(
     a payload, lanes or a frame that no sender writes is refused, exactly as a wrong tag is.
     """
     revision = key.revision
-    nonces = revision.read_nonces(key, record.header)
 
-    # Step 2. Every region needs a pixel, and the last needs room for the trailer.
+    # Step 2. Every region needs a path, and the last needs room for the trailer.
     sizes = payload_sizes(record.pixels)
-    if record.pixels < 3 or (key.mac and sizes[2] <= TRAILER_SIZE):
+    if not revision.has_paths(key, record.side) or sizes[2] <= key.trailer_size:
         raise DecryptionError("malformed", "the container is too small")
 
     # Step 3. Decode the pixels.
     payloads = cut_to(space.three("payloads", max(sizes)), sizes)
-    regions = revision.regions(key, nonces, record.pixels, backend)
+    regions = revision.regions(key, record.nonces[: key.nonce_size], record.pixels, backend)
     backend.extract(record.container, regions, payloads)
 
     # Step 4. Verify the tag before anything reads the payloads.
     bodies, trailer = cut_trailer(key, payloads)
-    flag = NOT_FINAL
+    flag = trailer[TAG_SIZE] if len(trailer) > TAG_SIZE else NOT_FINAL
     if key.mac:
-        tag, flag = trailer[:TAG_SIZE], trailer[TAG_SIZE]
-        expected = key.mac.tag([*bodies, revision.tag_suffix(place, flag)])
-        flags = (NOT_FINAL,) if place is None else (NOT_FINAL, FINAL)
-        if not hmac.compare_digest(tag, expected) or flag not in flags:
+        expected = key.mac.tag([*bodies, tag_suffix(place, record.prefix, flag)])
+        if not hmac.compare_digest(trailer[:TAG_SIZE], expected):
+            raise DecryptionError("failed")
+        if place and place.alone and flag != FINAL:
+            raise DecryptionError("truncated", "the message is not a final record")
+        if flag not in ((NOT_FINAL, FINAL) if place else (NOT_FINAL,)):
             raise DecryptionError("failed")
 
     # Steps 5 and 6.
-    return recover_plaintext(key, nonces, bodies, backend, space), flag == FINAL
+    return recover_plaintext(key, record, bodies, backend, space), flag == FINAL
 
 
 def recover_plaintext(
-    key: CoreKey, nonces: Nonces, bodies: Sequence[memoryview], backend: Backend, space: Workspace
+    key: CoreKey, record: Record, bodies: Sequence[memoryview], backend: Backend, space: Workspace
 ) -> memoryview:
     """Unstuff the lanes, invert the interlock and unframe (Triple 10.3, steps 5 and 6)."""
     room = space.three("lanes", max(len(body) for body in bodies))
-    lengths = {backend.cobs_decode(body, out) for body, out in zip(bodies, room, strict=True)}
-    length = lengths.pop()
-    if lengths or length is None or length % SLOT_SIZE:
+    _, *head_sizes = key.revision.nonce_parts(key)
+    nonces, slots = record.nonces, []
+    for body, lane, head_size in zip(bodies, room, head_sizes, strict=True):
+        length = backend.cobs_decode(body, lane)
+        if length is None or length <= head_size:
+            raise DecryptionError("failed")
+        nonces += lane[:head_size]
+        slots.append(lane[head_size:length])
+
+    blocks = len(slots[0]) // key.interlock.slot_size
+    if any(len(lane) != key.interlock.slot_size * blocks for lane in slots):
         raise DecryptionError("failed")
+    framed = space.buffer("frame", key.interlock.block_size * blocks)
+    deal = key.revision.deal(key, nonces[-key.nonce_size :], blocks, backend)
+    backend.merge(slots, deal, framed)
 
-    framed = space.buffer("frame", 3 * length)
-    backend.merge(cut_to(room, [length] * 3), key.revision.ranks(key, nonces, backend), framed)
-
-    plaintext = frame.read(framed)
+    plaintext = frame.read(framed, key.interlock)
     if plaintext is None:
         raise DecryptionError("failed")
     return plaintext

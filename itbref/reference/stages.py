@@ -5,6 +5,8 @@ from typing import Protocol, runtime_checkable
 
 from . import cobs, interlock, pixels, randomness
 from .chainhash import Counted, Seed
+from .interlock import Deal
+from .outer.keystream import Keystream, Stripes, xor_keystream
 from .pixels import Region
 from .puzzles.stages import PuzzleStages, ReferencePuzzleStages
 from .randomness import NoiseCipher
@@ -26,10 +28,10 @@ class Backend(PuzzleStages, Protocol):
     def chain(self, hashes: Counted, count: int) -> bytes:
         """Return the first `count` entries of `hashes`, joined."""
 
-    def split(self, frame: memoryview, ranks: Counted, lanes: Sequence[memoryview]) -> None:
-        """Deal a frame of 6M bytes into lanes of 2M bytes."""
+    def split(self, frame: memoryview, deal: Deal, lanes: Sequence[memoryview]) -> None:
+        """Deal a frame of M blocks into lanes of M slots."""
 
-    def merge(self, lanes: Sequence[memoryview], ranks: Counted, frame: memoryview) -> None:
+    def merge(self, lanes: Sequence[memoryview], deal: Deal, frame: memoryview) -> None:
         """Invert `split`."""
 
     def cobs_encode(self, lane: memoryview, out: memoryview) -> int:
@@ -53,7 +55,12 @@ class Backend(PuzzleStages, Protocol):
         """Invert `embed`."""
 
     def keystream(self, cipher: NoiseCipher, key: bytes, out: memoryview) -> None:
-        """Overwrite `out` with the keystream of a 32-byte key."""
+        """Overwrite `out` with the keystream of a 32-byte key: a sender's noise."""
+
+    def xor_keystream(
+        self, stream: Keystream, stripes: Stripes, position: int, buffer: memoryview
+    ) -> None:
+        """XOR byte `position` + i of `stream` into `buffer[i]`, wherever the stripes cover it."""
 
 
 def chain_once(backend: Backend, seed: Seed, data: bytes) -> bytes:
@@ -70,11 +77,11 @@ class ReferenceBackend(ReferencePuzzleStages, Backend):
     def chain(self, hashes: Counted, count: int) -> bytes:
         return b"".join(hashes.entry(i) for i in range(count))
 
-    def split(self, frame: memoryview, ranks: Counted, lanes: Sequence[memoryview]) -> None:
-        interlock.split(frame, ranks, lanes)
+    def split(self, frame: memoryview, deal: Deal, lanes: Sequence[memoryview]) -> None:
+        interlock.split(frame, deal, lanes)
 
-    def merge(self, lanes: Sequence[memoryview], ranks: Counted, frame: memoryview) -> None:
-        interlock.merge(lanes, ranks, frame)
+    def merge(self, lanes: Sequence[memoryview], deal: Deal, frame: memoryview) -> None:
+        interlock.merge(lanes, deal, frame)
 
     def cobs_encode(self, lane: memoryview, out: memoryview) -> int:
         encoded = cobs.encode(bytes(lane))
@@ -100,6 +107,11 @@ class ReferenceBackend(ReferencePuzzleStages, Backend):
 
     def keystream(self, cipher: NoiseCipher, key: bytes, out: memoryview) -> None:
         out[:] = randomness.keystream(cipher, key, len(out))
+
+    def xor_keystream(
+        self, stream: Keystream, stripes: Stripes, position: int, buffer: memoryview
+    ) -> None:
+        xor_keystream(stream, stripes, position, buffer)
 
 
 REFERENCE = ReferenceBackend()

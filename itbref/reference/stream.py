@@ -1,4 +1,4 @@
-"""The wire forms: a message, and a stream of records (Triple 11).
+"""The wire forms: a message, and a stream of records (Triple 11, Frozen 9).
 
 Empty input is sealed as one record that holds an empty frame. That is our extension: upstream
 refuses to write one (Triple 11.3).
@@ -10,51 +10,40 @@ from ..errors import DecryptionError
 from .key import MAX_PLAINTEXT, CoreKey
 from .notation import Buffer
 from .randomness import RandomSource
-from .record import Read, open_record, read_record, seal_record
-from .revisions import Place
+from .reading import Read, pieces
+from .record import Place, open_record, read_record, seal_record
 from .stages import Backend
 from .workspace import Workspace
 
 
-def reader(data: Buffer) -> Read:
-    """Return a function that reads through `data` without copying it."""
-    rest = memoryview(data)
-
-    def read(size: int) -> memoryview:
-        nonlocal rest
-        piece, rest = rest[:size], rest[size:]
-        return piece
-
-    return read
+def message_place(key: CoreKey) -> Place | None:
+    """Return where a message's record stands: at the start of a stream, or in none."""
+    return Place(b"", 0, alone=True) if key.revision.message_is_stream else None
 
 
-def seal_message(key: CoreKey, plaintext: Buffer, random: RandomSource, backend: Backend) -> bytes:
-    """Return a message: one record and nothing else (Triple 11.1)."""
+def seal_message(
+    key: CoreKey, read: Read, *, random: RandomSource, backend: Backend, space: Workspace
+) -> Iterator[Buffer]:
+    """Yield the parts of a message: one record and nothing else (Triple 11.1)."""
+    plaintext, place = read(MAX_PLAINTEXT + 1), message_place(key)
     record = seal_record(
-        key, plaintext, place=None, final=False, random=random, backend=backend, space=Workspace()
+        key, plaintext, place, final=place is not None, random=random, backend=backend, space=space
     )
-    return record.header + record.container
+    yield record.header
+    yield record.container
 
 
-def open_message(key: CoreKey, wire: Buffer, backend: Backend) -> bytes:
-    """Return a message's plaintext. Stricter than the specification: nothing may follow it."""
-    read = reader(wire)
+def open_message(
+    key: CoreKey, read: Read, *, backend: Backend, space: Workspace
+) -> Iterator[Buffer]:
+    """Yield a message's plaintext. Stricter than Triple 11.1: nothing may follow it."""
     record = read_record(key, read)
     if record is None:
         raise DecryptionError("malformed", "the input is empty")
     if read(1):
         raise DecryptionError("malformed", "bytes follow the message")
-    plaintext, _ = open_record(key, record, None, backend=backend, space=Workspace())
-    return bytes(plaintext)
-
-
-def pieces(read: Read, size: int) -> Iterator[tuple[Buffer, bool]]:
-    """Cut the input into pieces of `size` bytes; yield each, and whether it is the last."""
-    piece = read(size)
-    while len(piece) == size and (following := read(size)):
-        yield piece, False
-        piece = following
-    yield piece, True
+    plaintext, _ = open_record(key, record, message_place(key), backend=backend, space=space)
+    yield plaintext
 
 
 def seal_stream(
@@ -66,19 +55,20 @@ def seal_stream(
     backend: Backend,
     space: Workspace,
 ) -> Iterator[Buffer]:
-    """Yield the parts of a stream, each valid until the next is asked for (Triple 11.2)."""
+    """Yield the parts of a stream, each valid until the next is asked for (Triple 11.2).
+
+    The stream id is the stream's prefix or, where it has none, that of its first record.
+    """
     if not 1 <= chunk_size <= MAX_PLAINTEXT:
         raise ValueError(f"the chunk size must be from 1 to {MAX_PLAINTEXT}")
-    stream_id = random.read(key.revision.stream_prefix_size)
-    yield stream_id
+    place = Place(random.read(key.revision.stream_prefix_size), 0)
+    yield place.stream_id
 
-    offset = 0
     for piece, final in pieces(read, chunk_size):
-        place = Place(stream_id, offset)
         record = seal_record(key, piece, place, final, random=random, backend=backend, space=space)
         yield record.header
         yield record.container
-        offset += record.pixels
+        place = Place(place.stream_id or record.prefix, place.offset + record.pixels)
 
 
 def open_stream(
@@ -89,20 +79,21 @@ def open_stream(
     The output is known to be whole only when the iteration ends without an error. Stricter than
     the specification: with no MAC, too, at least one record must follow the prefix.
     """
-    stream_id = bytes(read(key.revision.stream_prefix_size))
-    if len(stream_id) < key.revision.stream_prefix_size:
+    place = Place(bytes(read(key.revision.stream_prefix_size)), 0)
+    if len(place.stream_id) < key.revision.stream_prefix_size:
         raise DecryptionError("malformed", "the input is empty or too short")
 
-    offset, final = 0, False
+    final = False
     while record := read_record(key, read):
         if final:
             raise DecryptionError("after_final", "a record follows the final one")
-        place = Place(stream_id, offset)
         plaintext, final = open_record(key, record, place, backend=backend, space=space)
         yield plaintext
-        offset += record.pixels
+        place = Place(place.stream_id or record.prefix, place.offset + record.pixels)
 
+    if not place.stream_id:
+        raise DecryptionError("malformed", "the input is empty")
     if key.mac and not final:
         raise DecryptionError("truncated", "the input ends before the final record")
-    if offset == 0:
+    if place.offset == 0:
         raise DecryptionError("malformed", "no record follows the prefix")

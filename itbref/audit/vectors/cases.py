@@ -1,4 +1,4 @@
-"""The fields that several schemas share, read and written (Triple 14.1)."""
+"""The fields that several schemas share, read and written (Triple 14.1, Frozen 13)."""
 
 from collections.abc import Callable, Sequence
 from itertools import count
@@ -18,7 +18,14 @@ Case: TypeAlias = dict[str, Any]
 # Raises Mismatch if the case fails. Returns whether it went through the backend's own stages.
 Check: TypeAlias = Callable[[Case, Revision, Backend], bool]
 
-SETTINGS = ("barrier_fill", "tag_stub")  # left out when they have their defaults
+# The optional fields of a key, each with its name in `CoreKey`.
+SETTINGS = {
+    "barrier_fill": "barrier_fill",
+    "tag_stub": "tag_stub",
+    "container_mode": "container_mode",
+    "interlock": "interlock_bits",
+    "desync": "desync",
+}
 
 
 class Mismatch(Exception):
@@ -75,23 +82,32 @@ def seed_fields(seed: Seed) -> Case:
 def read_seeds(case: Case, revision: Revision) -> Seeds:
     """Return the eight seeds, each of which may override the case's primitive."""
     default = {"primitive": case["primitive"]}
-    return Seeds(*(read_seed(default | case["seeds"][name], revision) for name in Seeds._fields))
+    stand_in = {"lock": case["seeds"]["noise"]} if revision.seeds_may_repeat else {}
+    seeds = stand_in | case["seeds"]
+    return Seeds(*(read_seed(default | seeds[name], revision) for name in Seeds._fields))
 
 
 def read_key(case: Case, revision: Revision, seeds: Seeds, mac: Mac | None) -> CoreKey:
     """Return the key that has the case's parameters."""
-    settings = {name: case[name] for name in SETTINGS if name in case}
+    settings = {name: case[field] for field, name in SETTINGS.items() if field in case}
     return CoreKey(revision, seeds, mac, case["nonce_bits"], **settings)
 
 
 def key_fields(key: CoreKey) -> Case:
     """Return a key as a case holds it."""
     usual = key.seeds.noise
-    unusual = [name for name in SETTINGS if getattr(key, name) != getattr(CoreKey, name)]
+    settings = {
+        field: getattr(key, name)
+        for field, name in SETTINGS.items()
+        if getattr(key, name) != getattr(CoreKey, name)
+    }
+    if len(key.revision.interlocks) == 1:
+        del settings["interlock"]
     seeds = {
         name: seed_fields(seed)
         | ({} if seed.adapter == usual.adapter else {"primitive": seed.adapter.name})
         for name, seed in key.seeds._asdict().items()
+        if name != "lock" or key.seeds.has_own_lock
     }
     return {
         "primitive": usual.adapter.name,
@@ -99,7 +115,7 @@ def key_fields(key: CoreKey) -> Case:
         "nonce_bits": key.nonce_bits,
         "seeds": seeds,
         "mac": key.mac and {"name": key.mac.name, "key": key.mac.key.hex()},
-    } | {name: getattr(key, name) for name in unusual}
+    } | settings
 
 
 def seeded_key(random: SeededRandom, case: Case, revision: Revision) -> CoreKey:

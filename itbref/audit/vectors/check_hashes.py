@@ -44,7 +44,7 @@ def check_permutation(case: Case, revision: Revision, backend: Backend) -> bool:
 def check_chain(case: Case, revision: Revision, backend: Backend) -> bool:
     """A ChainHash, given as its words or as upstream's checksum of them."""
     seed = read_seed(case, revision)
-    expect("key_bits", seed.bits, case["key_bits"])
+    expect("key_bits", seed.bits, case.get("key_bits", seed.bits))
     output, on_backend = chain_on(backend, seed, unhex(case, "data"))
     words = integers(output, WORD)
 

@@ -2,15 +2,14 @@
 
 import hashlib
 
-from ...reference.chainhash import Counted, Seed
-from ...reference.interlock import BLOCK_SIZE, RANK_SIZE
-from ...reference.key import CoreKey
+from ...reference.chainhash import Seed
+from ...reference.interlock import INTERLOCKS, Deal, Interlock
 from ...reference.notation import chunks, le
 from ...reference.pixels import PIXEL_SIZE, region_spans
 from ...reference.primitives import ADAPTERS, Adapter
 from ...reference.primitives.siphash import siphash24
 from ...reference.randomness import SeededRandom
-from ...reference.revisions import Nonces, Revision
+from ...reference.revisions import Revision
 from ...reference.stages import REFERENCE, Backend
 from .. import running
 from ..trace import observed_masks
@@ -27,17 +26,31 @@ from .cases import (
 )
 
 
-def lock_ranks(revision: Revision, lock: Seed, nonce: bytes, backend: Backend) -> Counted:
-    """Return the rank hashes of a lock seed. The key's other seeds do not matter to them."""
+def read_interlock(case: Case, revision: Revision) -> Interlock:
+    """Return the interlock that the case names, or the revision's default."""
+    bits = case.get("interlock", revision.interlocks[0])
+    if bits not in revision.interlocks:
+        raise Mismatch(f"interlock must be one of {revision.interlocks}")
+    return INTERLOCKS[bits]
+
+
+def lock_deal(case: Case, revision: Revision, lock: Seed, frame: bytes, backend: Backend) -> Deal:
+    """Return the deal of a frame under a lock seed. The key's other seeds do not matter to it."""
     others = running.draw_seeds(SeededRandom(b"unused"), lock.adapter, 512)
-    key = CoreKey(revision, others._replace(lock=lock), None, 8 * len(nonce))
-    return revision.ranks(key, Nonces(main=b"", interlock=nonce), backend)
+    nonce = unhex(case, "interlock_nonce")
+    key = read_key(
+        case | {"nonce_bits": 8 * len(nonce)}, revision, others._replace(lock=lock), None
+    )
+    blocks, rest = divmod(len(frame), key.interlock.block_size)
+    if rest or not blocks:
+        raise Mismatch("the frame must be one or more whole blocks")
+    return revision.deal(key, nonce, blocks, backend)
 
 
-def masks_of(rank: int, backend: Backend) -> list[str]:
+def masks_of(rank: int, interlock: Interlock, backend: Backend) -> list[str]:
     """Return the three masks that `backend` derives from a rank."""
-    ranks = running.aimed(b"\x03", bytes(8), 0, le(rank, RANK_SIZE))
-    return observed_masks(backend, ranks, 1)[0]
+    target = le(rank, interlock.rank_size).ljust(16, b"\0")
+    return observed_masks(backend, interlock, running.aimed(b"\x03", bytes(8), 0, target), 1)[0]
 
 
 def side_by_side(key: bytes, seed: bytes, data: bytes) -> bytes:
@@ -51,12 +64,10 @@ def lanes_digest(case: Case, revision: Revision, backend: Backend) -> bytes:
     if case["width"] != 128:
         adapter = Adapter("test-only", case["width"] // 8, 0, side_by_side)
     lock = Seed(adapter, b"", unhex(case, "components"))
-    ranks = lock_ranks(revision, lock, unhex(case, "interlock_nonce"), backend)
-
-    frame = unhex(case, "input")
-    frame += bytes(-len(frame) % BLOCK_SIZE)
-    lanes = running.split(backend, frame, ranks)
-    expect("the merged frame", running.merge(backend, lanes, ranks), frame)
+    frame = b"".join(chunks(unhex(case, "input"), read_interlock(case, revision).block_size))
+    deal = lock_deal(case, revision, lock, frame, backend)
+    lanes = running.split(backend, frame, deal)
+    expect("the merged frame", running.merge(backend, lanes, deal), frame)
     return hashlib.sha256(b"".join(lanes)).digest()
 
 
@@ -72,17 +83,17 @@ def check_lanes_digest(case: Case, revision: Revision, backend: Backend) -> bool
 
 def check_masks(case: Case, revision: Revision, backend: Backend) -> bool:
     """The masks of one rank (Triple 6.2)."""
-    masks = [int(mask, 16) for mask in masks_of(int(case["rank"], 16), backend)]
-    expect("masks", masks, [int(mask, 16) for mask in case["masks"]])
+    masks = masks_of(int(case["rank"], 16), read_interlock(case, revision), backend)
+    expect("masks", [int(mask, 16) for mask in masks], [int(mask, 16) for mask in case["masks"]])
     return True
 
 
 def check_interlock(case: Case, revision: Revision, backend: Backend) -> bool:
-    """A frame and its lanes, in both directions (Triple 6)."""
-    ranks = lock_ranks(revision, read_seed(case, revision), unhex(case, "interlock_nonce"), backend)
+    """A frame and its lanes, in both directions (Triple 6, Frozen 5 and 6)."""
     frame, lanes = unhex(case, "frame"), unhex_each(case, "lanes")
-    expect("lanes", running.split(backend, frame, ranks), lanes)
-    expect("frame", running.merge(backend, lanes, ranks), frame)
+    deal = lock_deal(case, revision, read_seed(case, revision), frame, backend)
+    expect("lanes", running.split(backend, frame, deal), lanes)
+    expect("frame", running.merge(backend, lanes, deal), frame)
     return True
 
 
@@ -100,7 +111,7 @@ def size_fields(case: Case, revision: Revision) -> Case:
     """Return the expected values of a `sizes` case."""
     usual = {"primitive": "siphash24", "nonce_bits": 512, "mac": None}
     key = seeded_key(SeededRandom(b"unused"), usual | case, revision)
-    side = revision.side(key, case["encoded_lengths"])
+    side = revision.side(key, case["encoded_lengths"], case["encoded_lengths"])
     return {"side": side, "region_pixels": [len(span) for span in region_spans(side**2)]}
 
 
@@ -117,9 +128,9 @@ def check_pixels(case: Case, revision: Revision, backend: Backend) -> bool:
     random, container = unhex(case, "random"), unhex(case, "container")
     if len(random) % PIXEL_SIZE or len(random) < 3 * PIXEL_SIZE:
         raise Mismatch("random must hold three or more whole pixels")
-    nonces = Nonces(main=unhex(case, "main_nonce"), interlock=b"")
-    expect("the nonce's size", len(nonces.main), key.nonce_size)
-    regions = revision.regions(key, nonces, len(random) // PIXEL_SIZE, backend)
+    nonce = unhex(case, "main_nonce")
+    expect("the nonce's size", len(nonce), key.nonce_size)
+    regions = revision.regions(key, nonce, len(random) // PIXEL_SIZE, backend)
 
     payloads = unhex_each(case, "payloads")
     expect("container", running.embed(backend, payloads, regions, random), container)

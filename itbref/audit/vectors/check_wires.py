@@ -1,12 +1,16 @@
-"""Checks for the schema `itb-triple/1`: whole messages and streams (Triple 14.1)."""
+"""Checks for `itb-triple/1`, `itb-frozen/1` and `itb-locksoup/1`: whole messages and streams."""
 
 import hashlib
 import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
 
 from ...errors import DecryptionError
-from ...reference.key import DEFAULT_CHUNK_SIZE, MAX_PLAINTEXT, CoreKey
+from ...reference.key import DEFAULT_CHUNK_SIZE, MAX_PLAINTEXT, CoreKey, Seeds
 from ...reference.macs import Mac
-from ...reference.randomness import SeededRandom
+from ...reference.primitives.siphash import siphash24
+from ...reference.randomness import RandomSource, ScriptedRandom, SeededRandom
 from ...reference.revisions import Revision
 from ...reference.stages import Backend
 from ..running import open_wire, seal
@@ -19,33 +23,53 @@ KEY_ERRORS = ("bad_key", "bad_config")
 
 MAX_RECORDS = 1000  # in one case: each takes kilobytes, however little it holds
 
+# The digests that upstream publishes of its wires (Frozen 13).
+DIGESTS: dict[str, Callable[[bytes], bytes]] = {
+    "blake2b-512": lambda wire: hashlib.blake2b(wire).digest()[:16],
+    "blake2b-256": lambda wire: hashlib.blake2b(wire, digest_size=32).digest(),
+    "siphash-128": lambda wire: siphash24(b"", bytes(range(16)), wire),
+}
 
-def chunk_size(case: Case) -> int | None:
+
+def chunk_size(case: Case, revision: Revision) -> int | None:
     """Return the chunk size of a stream, or None for a message."""
     if case["form"] not in ("message", "stream"):
         raise Mismatch("form must be message or stream")
+    if case["form"] == "stream" and not revision.has_streams:
+        raise Mismatch(f"{revision.name} has no streams")
     return case.get("chunk_size", DEFAULT_CHUNK_SIZE) if case["form"] == "stream" else None
 
 
 def seal_case(
-    case: Case, backend: Backend, key: CoreKey, plaintext: bytes, random: SeededRandom
+    case: Case, backend: Backend, key: CoreKey, plaintext: bytes, random: RandomSource
 ) -> bytes:
     """Return the wire in the case's form."""
-    size = chunk_size(case)
+    size = chunk_size(case, key.revision)
     if size is not None and len(plaintext) > MAX_RECORDS * size:
         raise Mismatch(f"chunk_size must give at most {MAX_RECORDS} records")
     return seal(backend, key, plaintext, random, size)
+
+
+def open_case(case: Case, backend: Backend, key: CoreKey, wire: bytes) -> bytes:
+    """Return the plaintext of a wire in the case's form."""
+    return open_wire(backend, key, wire, chunk_size(case, key.revision) is not None)
+
+
+def read_secrets(case: Case, revision: Revision) -> tuple[Seeds, Mac | None]:
+    """Return the seeds and the MAC."""
+    mac = case["mac"] and Mac(case["mac"]["name"], unhex(case["mac"], "key"))
+    return read_seeds(case, revision), mac
 
 
 def check_wire(case: Case, revision: Revision, backend: Backend) -> bool:
     """Decrypt a wire, and encrypt to it if the case gives the randomness."""
     if case["result"] not in ("valid", "invalid"):
         raise Mismatch("result must be valid or invalid")
-    error = case["error"] if case["result"] == "invalid" else None
-    mac = case["mac"] and Mac(case["mac"]["name"], unhex(case["mac"], "key"))
-    seeds = read_seeds(case, revision)
+    invalid = case["result"] == "invalid"
+    error = case.get("error") if invalid else None  # An invalid case that names none takes any.
+    secrets = read_secrets(case, revision)
     try:
-        key = read_key(case, revision, seeds, mac)
+        key = read_key(case, revision, *secrets)
     except ValueError:
         if error in KEY_ERRORS:
             return False
@@ -53,26 +77,32 @@ def check_wire(case: Case, revision: Revision, backend: Backend) -> bool:
     if error in KEY_ERRORS:
         raise Mismatch(f"the key is accepted, but should give {error}")
 
-    if "random_seed" in case or "trace" in case:
-        check_sealing(case, key, backend)
+    wire = unhex(case, "wire")
+    if case.keys() & {"random_seed", "random_bytes", "trace"}:
+        expect("wire", seal_again(case, key, backend), wire)
+    check_summaries(case, wire)
     try:
-        plaintext = open_wire(backend, key, unhex(case, "wire"), chunk_size(case) is not None)
+        plaintext = open_case(case, backend, key, wire)
     except DecryptionError as refusal:
-        if error is None and not case.get("lenient"):
+        if not invalid and not case.get("lenient"):
             raise Mismatch(f"a valid wire is refused ({refusal.reason})") from None
-        if error is not None and refusal.reason != REASONS.get(error, error):
+        if invalid and "error" in case and refusal.reason != REASONS.get(case["error"], error):
             raise Mismatch(f"the error is {refusal.reason}, but should be {error}") from None
         return True
-    if case["result"] == "invalid":
-        raise Mismatch(f"the wire opens, but should give {error}")
+    if invalid:
+        raise Mismatch(f"the wire opens, but should give {error or 'an error'}")
     expect("plaintext", plaintext, unhex(case, "plaintext"))
     return True
 
 
-def check_sealing(case: Case, key: CoreKey, backend: Backend) -> None:
-    """Compare the first record's trace, stage by stage, and then the wire."""
+def seal_again(case: Case, key: CoreKey, backend: Backend) -> bytes:
+    """Return the wire from the case's randomness, and compare the first record's trace."""
+    random: RandomSource
+    if "random_bytes" in case:
+        random = ScriptedRandom(unhex(case, "random_bytes"), unhex(case, "random_fill"))
+    else:
+        random = SeededRandom(unhex(case, "random_seed"))
     tracer = Tracer(backend)
-    random = SeededRandom(unhex(case, "random_seed"))
     plaintext = unhex(case, "plaintext")
     wire = seal_case(case, tracer if "trace" in case else backend, key, plaintext, random)
 
@@ -82,7 +112,44 @@ def check_sealing(case: Case, key: CoreKey, backend: Backend) -> None:
             expect(f"trace.{field}", value, theirs.pop(field, value))
         if theirs:
             raise Mismatch(f"unknown trace field {next(iter(theirs))!r}")
-    expect("wire", wire, unhex(case, "wire"))
+    return wire
+
+
+def check_summaries(case: Case, wire: bytes) -> None:
+    """Compare the wire's length and upstream's digest of it, if the case has them."""
+    expect("wire_length", len(wire), case.get("wire_length", len(wire)))
+    if "upstream_digest" in case:
+        digest = case["upstream_digest"]
+        if digest["algorithm"] not in DIGESTS:
+            raise Mismatch(f"unknown digest algorithm {digest['algorithm']!r}")
+        expect("upstream_digest", DIGESTS[digest["algorithm"]](wire), unhex(digest, "value"))
+
+
+def check_encryption(case: Case, revision: Revision, backend: Backend) -> bool:
+    """Encrypt to a wire of which upstream publishes a digest, and decrypt it again."""
+    if "upstream_digest" not in case:
+        raise KeyError("upstream_digest")
+    key = read_key(case, revision, *read_secrets(case, revision))
+    wire = seal_again(case, key, backend)
+    check_summaries(case, wire)
+    expect("plaintext", open_case(case, backend, key, wire), unhex(case, "plaintext"))
+    return True
+
+
+def check_wire_and_size(case: Case, revision: Revision, backend: Backend) -> bool:
+    """Like `check_wire`. With no randomness, seal under the wire's nonce and compare the size.
+
+    Upstream's cases give a barrier fill other than 1 only at the end of their id (Locksoup 9).
+    """
+    on_backend = check_wire(case, revision, backend)
+    if case["result"] == "valid" and not (case.get("lenient") or "random_seed" in case):
+        key, wire = read_key(case, revision, *read_secrets(case, revision)), unhex(case, "wire")
+        if fill := re.search(r"fill(\d+)$", str(case.get("id"))):
+            key = replace(key, barrier_fill=int(fill[1]))
+        random = ScriptedRandom(wire[: key.nonce_size])
+        ours = seal_case(case, backend, key, unhex(case, "plaintext"), random)
+        expect("the wire's size", len(ours), len(wire))
+    return on_backend
 
 
 def seal_from_seed(
@@ -106,5 +173,5 @@ def check_digest(case: Case, revision: Revision, backend: Backend) -> bool:
     key, plaintext, wire = seal_from_seed(case, revision, backend)
     expect("wire_length", len(wire), case["wire_length"])
     expect("wire_sha256", hashlib.sha256(wire).digest(), unhex(case, "wire_sha256"))
-    expect("plaintext", open_wire(backend, key, wire, chunk_size(case) is not None), plaintext)
+    expect("plaintext", open_case(case, backend, key, wire), plaintext)
     return True

@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import Error
 from ...reference.revisions import INTERLOCKED, REVISIONS, Revision
 from ...reference.stages import Backend
-from . import check_hashes, check_puzzles, check_stages, check_wires
+from . import check_hashes, check_outer, check_puzzles, check_stages, check_wires
 from .cases import Check, Mismatch
 
 MAX_FILE_SIZE = 2**26
@@ -19,6 +19,7 @@ SCHEMAS: dict[str, dict[str, Check]] = {
     "itb-hash/1": {
         "cases": check_hashes.check_call,
         "permutations": check_hashes.check_permutation,
+        "chains": check_hashes.check_chain,
     },
     "itb-chainhash/1": {"cases": check_hashes.check_chain},
     "itb-mac/1": {"cases": check_hashes.check_mac},
@@ -31,6 +32,17 @@ SCHEMAS: dict[str, dict[str, Check]] = {
         "pixels": check_stages.check_pixels,
     },
     "itb-triple/1": {"cases": check_wires.check_wire, "digests": check_wires.check_digest},
+    "itb-frozen/1": {
+        "cases": check_wires.check_wire,
+        "digests": check_wires.check_digest,
+        "encrypt_only": check_wires.check_encryption,
+        "outer": check_outer.check_outer,
+    },
+    "itb-locksoup/1": {
+        "cases": check_wires.check_wire_and_size,
+        "digests": check_wires.check_digest,
+    },
+    "itb-session/1": {"cases": check_outer.check_outer},
     "minimalt/1": {"cases": check_puzzles.check_minimalt},
     "msr/1": {"primes": check_puzzles.check_prime, "cases": check_puzzles.check_msr},
 }

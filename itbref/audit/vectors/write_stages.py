@@ -5,7 +5,7 @@ from itertools import cycle, product
 
 from ...reference import cobs
 from ...reference.chainhash import INPUT_LENGTHS, chain
-from ...reference.interlock import BLOCK_SIZE, A, B
+from ...reference.interlock import INTERLOCKS
 from ...reference.key import BARRIER_FILLS, NONCE_BITS, CoreKey, seed_sizes
 from ...reference.macs import MACS, Mac
 from ...reference.notation import WORD, integer
@@ -13,13 +13,13 @@ from ...reference.pixels import PIXEL_SIZE
 from ...reference.primitives import ADAPTERS
 from ...reference.randomness import SeededRandom
 from ...reference.record import payload_sizes
-from ...reference.revisions import INTERLOCKED, Nonces
+from ...reference.revisions import INTERLOCKED
 from ...reference.stages import REFERENCE
 from .. import running
 from ..trace import numbers
 from .cases import Case, hex_each, key_fields, seed_fields
 from .check_hashes import PERMUTATIONS
-from .check_stages import lanes_digest, lock_ranks, masks_of, size_fields
+from .check_stages import lanes_digest, lock_deal, masks_of, size_fields
 
 OTHER_LENGTHS = (0, 1, 15, 16, 24, 25, 32, 56, 57, 64, 129)  # at the edges of pieces and blocks
 

@@ -1,26 +1,44 @@
-"""The two adapters that chain AES over 16-byte blocks (Primitives 3 and 6.1)."""
+"""The adapters that chain AES over 16-byte blocks (Primitives 3 and 6.1, Frozen 2.1)."""
 
 from ..notation import chunks, integer, integers, le, xor
 from .aes_round import BLOCK, R, blocks_from_hex
 
 # Initial values of SHA-256, SHA-512 and SHA-384.
-A = blocks_from_hex("""
+SHA2_CONSTANTS = blocks_from_hex("""
     6a09e667bb67ae853c6ef372a54ff53a  510e527f9b05688c1f83d9ab5be0cd19
     6a09e667f3bcc908bb67ae8584caa73b  3c6ef372fe94f82ba54ff53a5f1d36f1
     510e527fade682d19b05688c2b3e6c1f  1f83d9abfb41bd6b5be0cd19137e2179
     cbbb9d5dc1059ed8629a292a367cd507  9159015a3070dd17152fecd8f70e5939
 """)
 
+# The first digits of π's fraction.
+PI_CONSTANTS = blocks_from_hex("""
+    243f6a8885a308d313198a2e03707344  a4093822299f31d0082efa98ec4e6c89
+    452821e638d01377be5466cf34e90c6c  c0ac29b7c97c50dd3f84d5b5b5470917
+    9216d5d98979fb1bd1310ba698dfb5ac  2ffd72dbd01adfb7b8e1afed6a267e96
+    ba7c9045f12c7f9924a19947b3916cf7  0801f2e2858efc16636920d871574e69
+""")
 
-def aesitb128(key: bytes, seed: bytes, data: bytes) -> bytes:
-    """One AES round for each block, then two more (Primitives 3). Not a PRF."""
+
+def round_chain(key: bytes, seed: bytes, data: bytes, A: list[int], last: int) -> bytes:
+    """One AES round for each block, then two more with the constants from A[last] on."""
     padding = BLOCK - len(data) % BLOCK
     padded = data + bytes([padding]) * padding
 
     x = integer(key) ^ integer(seed)
     for i, block in enumerate(integers(padded, BLOCK)):
         x = R(x ^ block) ^ A[i % 8]
-    return le(R(R(x) ^ A[0]) ^ A[1], BLOCK)
+    return le(R(R(x) ^ A[last % 8]) ^ A[(last + 1) % 8], BLOCK)
+
+
+def aesitb128(key: bytes, seed: bytes, data: bytes) -> bytes:
+    """The last two rounds start the constants again (Primitives 3). Not a PRF."""
+    return round_chain(key, seed, data, SHA2_CONSTANTS, last=0)
+
+
+def aesitb128_pi(key: bytes, seed: bytes, data: bytes) -> bytes:
+    """The last two rounds go on through the constants (Frozen 2.1). Not a PRF either."""
+    return round_chain(key, seed, data, PI_CONSTANTS, last=len(data) // BLOCK + 1)
 
 
 def aescmac(key: bytes, seed: bytes, data: bytes) -> bytes:

@@ -1,6 +1,8 @@
-"""The Areion permutations, and the adapters built on a sum of two (Primitives 4)."""
+"""The Areion permutations, and the adapters built on a sum of two (Primitives 4, Frozen 2.2)."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 
 from ..notation import chunks, integers, le, xor
 from .aes_round import BLOCK, L, R, blocks_from_hex
@@ -17,40 +19,72 @@ C = blocks_from_hex("""
     b610ab2a6a39ca554014e86362984857
 """)
 
+# The digits that follow. D[7] is displaced in the same way.
+D = blocks_from_hex("""
+    93e9727caf8654a1cee84111345cccb4  f63118745dc5a92b2abc6f631114eeb3
+    5ccf246c33bad6af1e93879b163e5cce  afb94b6b98488f3b778695288153327a
+    91a921fbcc09d861932128661be8bfc4  b17585e95d5d84ef3280ec5d60ac7c48
+    c5ac96d3813e8923881b65eb022326dc  400042482a48b4e09223443f38ffd6f6
+    9a6ce9f64268c6215e9b1f9e4af0c869  682f54d8d2a0516af088d3ab619c0c67
+    e43b7a136c0bef6ea33351ab28a70f96  7601af391d65f1a1982afb7e50f03bba
+    b49f6f451986ee8c880e43823e59ca66  7320c185d8756fe0be5e8b3bc3a5847d
+    06773f3662aad34ea66ac1569f441a40
+""")
+
 E = b"\x01"
 
+Permutation: TypeAlias = Callable[[bytes, list[int]], bytes]
 
-def p256(state: bytes) -> bytes:
+
+def p256(state: bytes, constants: list[int] = C) -> bytes:
     """The permutation Areion-256 (Primitives 4.1)."""
     x0, x1 = integers(state, BLOCK)
     for i in range(10):
-        x0, x1 = R(R(x0) ^ C[i]) ^ x1, L(x0)
+        x0, x1 = R(R(x0) ^ constants[i]) ^ x1, L(x0)
     return b"".join(le(x, BLOCK) for x in (x0, x1))
 
 
-def p512(state: bytes) -> bytes:
+def p512(state: bytes, constants: list[int] = C) -> bytes:
     """The permutation Areion-512 (Primitives 4.1)."""
     x0, x1, x2, x3 = integers(state, BLOCK)
     for i in range(15):
-        x0, x1, x2, x3 = R(x0) ^ x1, R(L(x2) ^ C[i]), R(x2) ^ x3, L(x0)
+        x0, x1, x2, x3 = R(x0) ^ x1, R(L(x2) ^ constants[i]), R(x2) ^ x3, L(x0)
     return b"".join(le(x, BLOCK) for x in (x0, x1, x2, x3))
 
 
-def absorb(permute: Callable[[bytes], bytes], key: bytes, seed: bytes, data: bytes) -> bytes:
-    """Chain P(x ⊕ K) ⊕ P(x ⊕ S ⊕ E) over the data (Primitives 4.2)."""
-    width = len(seed)
+def single_step(permute: Permutation, key: bytes, seed: bytes, x: bytes) -> bytes:
+    """P(x ⊕ K) ⊕ P(x ⊕ S ⊕ E): one permutation in both branches (Primitives 4.2)."""
+    return xor(permute(xor(x, key), C), permute(xor(x, xor(seed, E)), C))
+
+
+def twin_step(permute: Permutation, key: bytes, seed: bytes, x: bytes) -> bytes:
+    """P(x ⊕ K) ⊕ P′(x ⊕ S) ⊕ K ⊕ S: the second branch has its own constants (Frozen 2.2)."""
+    return xor(xor(permute(xor(x, key), C), permute(xor(x, seed), D)), xor(key, seed))
+
+
+def absorb(step: Callable[[bytes], bytes], width: int, data: bytes) -> bytes:
+    """Chain a step over the data, from a state that holds its length (Primitives 4.2)."""
     x = le(len(data), 8) + bytes(width - 8)
     for piece in chunks(data, width - 8):
-        x = xor(x, bytes(8) + piece)
-        x = xor(permute(xor(x, key)), permute(xor(x, xor(seed, E))))
+        x = step(xor(x, bytes(8) + piece))
     return x
 
 
 def areion256(key: bytes, seed: bytes, data: bytes) -> bytes:
     """The adapter over Areion-256."""
-    return absorb(p256, key, seed, data)
+    return absorb(partial(single_step, p256, key, seed), 32, data)
 
 
 def areion512(key: bytes, seed: bytes, data: bytes) -> bytes:
     """The adapter over Areion-512."""
-    return absorb(p512, key, seed, data)
+    return absorb(partial(single_step, p512, key, seed), 64, data)
+
+
+def areion256_twin(key: bytes, seed: bytes, data: bytes) -> bytes:
+    """The adapter over Areion-256 and its twin."""
+    return absorb(partial(twin_step, p256, key, seed), 32, data)
+
+
+def areion512_twin(key: bytes, seed: bytes, data: bytes) -> bytes:
+    """The adapter over Areion-512 and its twin."""
+    return absorb(partial(twin_step, p512, key, seed), 64, data)

@@ -1,8 +1,12 @@
 """The revisions of ITB's wire. Shared code asks a `Revision`, and never which one it is."""
 
-from .base import Nonces, Place, Revision
+from .base import Revision
+from .frozen import FROZEN
 from .interlocked import INTERLOCKED
+from .locksoup import LOCKSOUP
 
-__all__ = ["INTERLOCKED", "REVISIONS", "Nonces", "Place", "Revision"]
+__all__ = ["FROZEN", "INTERLOCKED", "LOCKSOUP", "REVISIONS", "Revision"]
 
-REVISIONS: dict[str, Revision] = {INTERLOCKED.name: INTERLOCKED}
+REVISIONS: dict[str, Revision] = {
+    revision.name: revision for revision in (FROZEN, INTERLOCKED, LOCKSOUP)
+}

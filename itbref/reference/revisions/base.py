@@ -1,58 +1,59 @@
 """What a revision decides."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
 
-from ..chainhash import Counted
+from ..interlock import Deal
 from ..key import CoreKey
+from ..outer.ciphers import OuterCipher
 from ..pixels import Region
 from ..primitives import Adapter
 from ..randomness import RandomSource
 from ..stages import Backend
 
 
-class Nonces(NamedTuple):
-    """The random values that make a record unique."""
-
-    main: bytes
-    interlock: bytes
-
-
-class Place(NamedTuple):
-    """Where a record stands in a stream. A message's record has no place."""
-
-    stream_id: bytes
-    offset: int  # the pixels of all earlier records
-
-
-class Revision(Protocol):
+class Revision(ABC):
     """The choices in which upstream's wires differ from one another."""
 
     name: str
-    adapters: Mapping[str, Adapter]
-    stream_prefix_size: int
     weakness: str | None  # what is at stake for someone who chooses this revision
 
-    def draw_nonces(self, key: CoreKey, random: RandomSource) -> Nonces:
-        """Draw a record's nonces."""
+    # Keys.
+    adapters: Mapping[str, Adapter]
+    outer_ciphers: Mapping[str, OuterCipher]
+    interlocks: tuple[int, ...]  # in bits; the first is the default
+    container_modes: tuple[int, ...]  # likewise, if there are any
+    modes_without_desync: tuple[int, ...]  # those in which Layers I and II can be turned off
+    seeds_may_repeat: bool  # If so, `noise` can stand in for `lock`.
+    added_profile_fields: tuple[str, ...]  # in a key file, beyond those of Session 2.2
 
-    def header_size(self, key: CoreKey) -> int:
-        """Return the size of a header, which ends with the container's width and height."""
+    # Wires.
+    has_streams: bool
+    message_is_stream: bool
+    stream_prefix_size: int
+    record_prefix_size: int
+    flag_size: int
 
-    def write_nonces(self, nonces: Nonces) -> bytes:
-        """Return the part of the header before the width and height."""
+    @abstractmethod
+    def draw_nonces(self, key: CoreKey, random: RandomSource) -> bytes:
+        """Draw a record's nonces: the first N bytes are the main one, the last N the interlock's."""
 
-    def read_nonces(self, key: CoreKey, header: bytes) -> Nonces:
-        """Invert `write_nonces`."""
+    @abstractmethod
+    def nonce_parts(self, key: CoreKey) -> Sequence[int]:
+        """Return how many of those bytes go into the header, and then at the head of each lane."""
 
-    def ranks(self, key: CoreKey, nonces: Nonces, backend: Backend) -> Counted:
-        """Return the hashes that give the interlock its ranks."""
+    @abstractmethod
+    def deal(self, key: CoreKey, nonce: bytes, blocks: int, backend: Backend) -> Deal:
+        """Return the ranks and the slots of a frame's blocks, given the interlock nonce."""
 
-    def side(self, key: CoreKey, encoded_lengths: Sequence[int]) -> int:
-        """Return the container's width, which is also its height."""
+    @abstractmethod
+    def side(self, key: CoreKey, encoded: Sequence[int], longest: Sequence[int]) -> int:
+        """Return the container's width and height, given how long each lane's COBS is and can be."""
 
-    def regions(self, key: CoreKey, nonces: Nonces, pixels: int, backend: Backend) -> list[Region]:
-        """Return the path and the hashes of each region."""
+    @abstractmethod
+    def has_paths(self, key: CoreKey, side: int) -> bool:
+        """Return whether `regions` is defined for a container of this side."""
 
-    def tag_suffix(self, place: Place | None, flag: int) -> bytes:
-        """Return what the MAC reads after the payloads."""
+    @abstractmethod
+    def regions(self, key: CoreKey, nonce: bytes, pixels: int, backend: Backend) -> list[Region]:
+        """Return the path and the hashes of each region, given the main nonce."""

@@ -1,17 +1,24 @@
-"""The `interlocked` revision: upstream's wire of September 2026 (itb-triple.md)."""
+"""The `interlocked` revision: upstream's wire of September 2026 (itb-triple.md).
 
-from collections.abc import Mapping, Sequence
+The other two are written as differences from it, as their specifications are.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 from math import isqrt
 
-from ..chainhash import Counted
+from ..chainhash import Counted, Seed
+from ..interlock import Deal
 from ..key import CoreKey
-from ..notation import WORD, ceil_div, integer, le
+from ..macs import TAG_SIZE
+from ..notation import WORD, ceil_div, integer
+from ..outer.ciphers import CIPHERS
+from ..paths import rotated
 from ..pixels import PIXEL_PAYLOAD, Region, region_spans
-from ..primitives import ADAPTERS, Adapter
+from ..primitives import ADAPTERS
 from ..randomness import RandomSource
 from ..stages import Backend, chain_once
-from .base import Nonces, Place, Revision
+from .base import Revision
 
 # The first byte of each kind of hash input (Triple 3).
 START_TAG = b"\x02"
@@ -19,75 +26,90 @@ RANK_TAG = b"\x03"
 LOCK_TAG = b"\x04"
 
 
-def pixel_floor(key: CoreKey) -> int:
-    """Return the least number of pixels in a region; the lock seed does not count (Triple 8)."""
+def pixel_floor(key: CoreKey, divisor: int = 28074) -> int:
+    """Return `floor`, in pixels. The lock seed does not count (Triple 8)."""
     bits = max(seed.bits for seed in (key.seeds.noise, *key.seeds.data, *key.seeds.start))
-    return ceil_div(bits * 10000, 28074)
+    return ceil_div(bits * 10000, divisor)
+
+
+def start_pixel(seed: Seed, nonce: bytes, pixels: int, backend: Backend) -> int:
+    """Return `start` in a region of so many pixels (Triple 9)."""
+    return integer(chain_once(backend, seed, START_TAG + nonce)[:WORD]) % pixels
 
 
 class Interlocked(Revision):
     """Two nonces in the header, a 48-bit interlock, and one start pixel in each region."""
 
     name = "interlocked"
-    adapters: Mapping[str, Adapter] = ADAPTERS
-    stream_prefix_size = 32
     weakness: str | None = (
         "the interlocked revision's MAC does not cover the interlock nonce,"
         " so an altered file can pass it and decrypt to other data"
     )
 
-    def draw_nonces(self, key: CoreKey, random: RandomSource) -> Nonces:
+    adapters = ADAPTERS
+    outer_ciphers = CIPHERS
+    interlocks: tuple[int, ...] = (48,)
+    container_modes: tuple[int, ...] = ()
+    modes_without_desync: tuple[int, ...] = ()
+    seeds_may_repeat = False
+    added_profile_fields: tuple[str, ...] = ()
+
+    has_streams = True
+    message_is_stream = False
+    stream_prefix_size = 32
+    record_prefix_size = 0
+    flag_size = 1
+
+    lock_tag = LOCK_TAG
+
+    def draw_nonces(self, key: CoreKey, random: RandomSource) -> bytes:
         """Triple 10.2, step 2."""
         interlock = random.read(key.nonce_size)
         main = random.read(key.nonce_size)
         while main == interlock:
             main = random.read(key.nonce_size)
-        return Nonces(main, interlock)
+        return main + interlock
 
-    def header_size(self, key: CoreKey) -> int:
+    def nonce_parts(self, key: CoreKey) -> Sequence[int]:
         """Triple 4."""
-        return 2 * key.nonce_size + 4
+        return 2 * key.nonce_size, 0, 0, 0
 
-    def write_nonces(self, nonces: Nonces) -> bytes:
-        """Triple 4."""
-        return nonces.main + nonces.interlock
-
-    def read_nonces(self, key: CoreKey, header: bytes) -> Nonces:
-        """Triple 4."""
-        n = key.nonce_size
-        return Nonces(main=header[:n], interlock=header[n : 2 * n])
-
-    def ranks(self, key: CoreKey, nonces: Nonces, backend: Backend) -> Counted:
-        """Triple 6.1: H(0x03 ‖ LE64(g) ‖ 00 00 00 00, K)."""
-        lock_key = chain_once(backend, key.seeds.lock, LOCK_TAG + nonces.interlock)
+    def deal(self, key: CoreKey, nonce: bytes, blocks: int, backend: Backend) -> Deal:
+        """Triple 6.1: the ranks are H(0x03 ‖ LE64(g) ‖ 00 00 00 00, K)."""
+        lock_key = chain_once(backend, key.seeds.lock, self.lock_tag + nonce)
         # A chain whose only group is K is one call of H under K. As g is below 2^32, the upper
         # half of LE64(g) is four more zero bytes.
-        return Counted(replace(key.seeds.lock, components=lock_key), RANK_TAG, bytes(8))
+        ranks = Counted(replace(key.seeds.lock, components=lock_key), RANK_TAG, bytes(8))
+        return Deal.in_order(key.interlock, ranks, blocks)
 
-    def side(self, key: CoreKey, encoded_lengths: Sequence[int]) -> int:
+    def reserve(self, key: CoreKey) -> int:
+        """Triple 8: R is room for a tag and a flag, counted even with no MAC."""
+        return (TAG_SIZE if key.mac else key.tag_stub) + 1
+
+    def least_pixels(self, key: CoreKey) -> int:
+        """Triple 8: each region has at least the floor."""
+        return 3 * pixel_floor(key)
+
+    def side(self, key: CoreKey, encoded: Sequence[int], longest: Sequence[int]) -> int:
         """Triple 8: each payload holds its lane and a terminator, and the last the reserve."""
-        e0, e1, e2 = encoded_lengths
-        longest = max(e0 + 1, e1 + 1, e2 + 1 + key.reserve)
-        q = max(pixel_floor(key), ceil_div(longest, PIXEL_PAYLOAD))
-        least_side = isqrt(3 * q - 1) + 1
+        e0, e1, e2 = (length + 1 for length in encoded)
+        q = ceil_div(max(e0, e1, e2 + self.reserve(key)), PIXEL_PAYLOAD)
+        least_side = isqrt(max(3 * q, self.least_pixels(key)) - 1) + 1
         return least_side + key.barrier_fill
 
-    def regions(self, key: CoreKey, nonces: Nonces, pixels: int, backend: Backend) -> list[Region]:
+    def has_paths(self, key: CoreKey, side: int) -> bool:
+        """Triple 10.3, step 2: every region needs a pixel."""
+        return side**2 >= 3
+
+    def regions(self, key: CoreKey, nonce: bytes, pixels: int, backend: Backend) -> list[Region]:
         """Triple 9: from the start pixel to the region's end, then round from its beginning."""
-        noise = Counted(key.seeds.noise, b"", nonces.main)
+        noise = Counted(key.seeds.noise, b"", nonce)
         regions = []
         for i, span in enumerate(region_spans(pixels)):
-            word = chain_once(backend, key.seeds.start[i], START_TAG + nonces.main)[:WORD]
-            start = integer(word) % len(span)
-            data = Counted(key.seeds.data[i], b"", nonces.main)
-            regions.append(Region((span[start:], span[:start]), noise, data))
+            start = start_pixel(key.seeds.start[i], nonce, len(span), backend)
+            data = Counted(key.seeds.data[i], b"", nonce)
+            regions.append(Region(rotated([span], start), noise, data, workings={"start": start}))
         return regions
-
-    def tag_suffix(self, place: Place | None, flag: int) -> bytes:
-        """Triple 10.1. Neither nonce is here: see Triple 13, note 1."""
-        if place is None:
-            return b""
-        return place.stream_id + le(place.offset, 8) + bytes([flag])
 
 
 INTERLOCKED = Interlocked()

@@ -1,0 +1,253 @@
+"""Reading a key file. Each error names the field at fault, and never its value."""
+
+import re
+from collections.abc import Sequence
+
+from .._fields import Fields
+from ..errors import KeyFileError
+from ..reference.chainhash import Seed
+from ..reference.interlock import INTERLOCKS
+from ..reference.key import BARRIER_FILLS, NONCE_BITS, TAG_STUBS, CoreKey, Seeds, seed_sizes
+from ..reference.macs import MACS, TAG_SIZE, Mac
+from ..reference.notation import WORD, le
+from ..reference.outer.ciphers import MASTER_SIZES
+from ..reference.outer.parallax import PALETTE_SIZES, SEGMENT_RULE, Parallax, is_segment
+from ..reference.outer.wrapper import Wrapper
+from ..reference.primitives import Adapter
+from ..reference.revisions import FROZEN, REVISIONS, Revision
+from ..reference.session import Session
+from .blob import (
+    COMPONENT_FIELDS,
+    FIXED_KEY_FIELDS,
+    GENERATORS,
+    LABEL_PREFIX,
+    MESSAGE_MODES,
+    MODES,
+    TRIPLE,
+    Blob,
+)
+
+MAX_SIZE = 2**20
+MAX_LABEL = 16_384
+MAX_CHUNK = 2**28
+MAX_MAC_KEY = 128
+
+# What upstream's tools write today, and so what a key is taken for if nothing says otherwise.
+ASSUMED_REVISION = FROZEN
+
+
+def parse(text: str | bytes, requested: Revision | None) -> Blob:
+    """Return the blob in `text`, or raise KeyFileError."""
+    if len(text) > MAX_SIZE:
+        raise KeyFileError(f"not a key file: it is larger than {MAX_SIZE} bytes")
+    outer = Fields.parse(text)
+    outer.one_of("v", (2,))
+    profile, keys = outer.child("p"), outer.child("ib")
+
+    label = profile.optional("name", str)
+    if len(label.encode(errors="replace")) > MAX_LABEL:
+        profile.refuse("name", f"must be at most {MAX_LABEL} bytes")
+    revision = read_revision(profile, label, requested)
+    mode = profile.one_of("mode", MODES if revision.has_streams else MESSAGE_MODES)
+    drbg = read_added_fields(profile, revision)
+
+    chunk, tagstub = profile.optional("chunk", int), profile.optional("tagstub", int)
+    if not 0 <= chunk <= MAX_CHUNK:
+        profile.refuse("chunk", f"must be from 1 to {MAX_CHUNK}")
+    if tagstub and tagstub not in TAG_STUBS:
+        profile.refuse("tagstub", "must be from 16 to 64")
+
+    adapters, lists_hashes = read_adapters(profile, revision)
+    core = read_core(profile, keys, revision, adapters, tagstub or TAG_SIZE)
+    parallax, wrapper = (
+        read_parallax(outer, profile, revision),
+        read_wrapper(outer, profile, revision),
+    )
+    if parallax and wrapper and parallax.master == wrapper.master:
+        outer.refuse("wm", "equals pm, but the two masters must differ")
+
+    for fields in (outer, profile, keys):
+        fields.finish()
+    return Blob(Session(core, parallax, wrapper), mode, label, chunk, tagstub, drbg, lists_hashes)
+
+
+def read_revision(profile: Fields, label: str, requested: Revision | None) -> Revision:
+    """Return the revision that the label and the caller agree on."""
+    if not label.startswith(LABEL_PREFIX):
+        return requested or ASSUMED_REVISION
+
+    profile.check_one_of("name", label, [LABEL_PREFIX + name for name in REVISIONS])
+    named = REVISIONS[label.removeprefix(LABEL_PREFIX)]
+    if requested not in (None, named):
+        profile.refuse("name", f"the key is for {named.name}, and not for the requested revision")
+    return named
+
+
+def read_added_fields(profile: Fields, revision: Revision) -> str:
+    """Check the fields that must be zero, and return `p.drbg` (Frozen 10.2).
+
+    A field that the revision has not added is left where it is, to be refused as unknown.
+    """
+    for name in ("nonce_bits", "barrier_fill", "container_mode"):
+        if name in revision.added_profile_fields and profile.optional(name, int):
+            profile.refuse(name, "must be 0 or absent: this setting belongs in ib")
+    drbg = profile.optional("drbg", str) if "drbg" in revision.added_profile_fields else ""
+    if drbg:
+        profile.check_one_of("drbg", drbg, GENERATORS)
+    return drbg
+
+
+def read_core(
+    profile: Fields, keys: Fields, revision: Revision, adapters: Sequence[Adapter], tag_stub: int
+) -> CoreKey:
+    """Return the core cipher's key."""
+    if keys.optional("v", int) > 1:
+        keys.refuse("v", "must be 1")
+    mode = keys.one_of("mode", revision.container_modes or (TRIPLE,))
+    settings = keys.child("globals")
+    core = CoreKey(
+        revision,
+        read_seeds(profile, keys, revision, adapters),
+        read_mac(profile, keys),
+        settings.one_of("nonce_bits", NONCE_BITS),
+        settings.one_of("barrier_fill", BARRIER_FILLS),
+        tag_stub,
+        read_interlock(profile, settings, revision, adapters[0].width),
+        mode if revision.container_modes else 0,
+    )
+    settings.finish()
+    return core
+
+
+def read_interlock(profile: Fields, settings: Fields, revision: Revision, width: int) -> int:
+    """Return the interlock's width, which a blob gives twice (Frozen 10.2)."""
+    names = [str(bits) for bits in revision.interlocks]
+    if "interlock" not in revision.added_profile_fields:
+        return revision.interlocks[0]
+    name = profile.optional("interlock", str) or names[0]
+    profile.check_one_of("interlock", name, names)
+    if (settings.optional("interlock", str) or names[0]) != name:
+        settings.refuse("interlock", "differs from p.interlock")
+    if INTERLOCKS[int(name)].rank_size > width:
+        profile.refuse("interlock", f"{name} needs a p.width of 512")
+    return int(name)
+
+
+def read_adapters(profile: Fields, revision: Revision) -> tuple[list[Adapter], bool]:
+    """Return the primitive of each seed, and whether the file lists all eight."""
+    width = profile.one_of("width", (128, 256, 512))
+    single, several = profile.optional("hash", str), profile.optional("hashes", list)
+    if bool(single) == bool(several):
+        profile.refuse("hash", "exactly one of this and p.hashes must be set")
+    field, names = ("hash", [single] * 8) if single else ("hashes", several)
+    if len(names) != 8:
+        profile.refuse(field, "must name eight primitives")
+    for name in names:
+        profile.check_one_of(field, name, revision.adapters)
+        if 8 * revision.adapters[name].width != width:
+            profile.refuse(field, f"{name} does not have the width in p.width")
+    return [revision.adapters[name] for name in names], bool(several)
+
+
+def read_seeds(
+    profile: Fields, keys: Fields, revision: Revision, adapters: Sequence[Adapter]
+) -> Seeds:
+    """Return the eight seeds."""
+    bits = profile.one_of("keybits", seed_sizes(adapters[0].width))
+    if keys.required("key_bits", int) != bits:
+        keys.refuse("key_bits", "differs from p.keybits")
+
+    seeds: dict[str, Seed] = {}
+    for adapter, key_field, field in zip(adapters, FIXED_KEY_FIELDS, COMPONENT_FIELDS, strict=True):
+        fixed_key, words = keys.hexadecimal(key_field), keys.optional(field, list)
+        if field == "ls" and revision.seeds_may_repeat and not (fixed_key or words):
+            if adapter != adapters[0]:
+                profile.refuse("hashes", "with no ib.ls, the first two must be the same")
+            seeds[field] = seeds["ns"]
+            continue
+
+        if len(fixed_key) != adapter.key_size:
+            keys.refuse(key_field, f"must be {adapter.key_size} bytes for {adapter.name}")
+        if len(words) != bits // 64 or not all(map(is_decimal_word, words)):
+            keys.refuse(field, f"must be {bits // 64} decimal strings, each below 2^64")
+        components = b"".join(le(int(word), WORD) for word in words)
+        for earlier, seed in seeds.items():
+            if seed.components == components and not revision.seeds_may_repeat:
+                keys.refuse(field, f"equals ib.{earlier}, but the eight seeds must differ")
+        seeds[field] = Seed(adapter, fixed_key, components)
+    return Seeds(*seeds.values())
+
+
+def is_decimal_word(word: object) -> bool:
+    """Return whether `word` spells a 64-bit integer."""
+    return isinstance(word, str) and bool(re.fullmatch("[0-9]{1,20}", word)) and int(word) < 2**64
+
+
+def read_mac(profile: Fields, keys: Fields) -> Mac | None:
+    """Return the MAC, if there is one."""
+    name, key = profile.optional("mac", str), keys.hexadecimal("mac_key")
+    if name:
+        profile.check_one_of("mac", name, MACS)
+    if keys.optional("mac_name", str) != name:
+        keys.refuse("mac_name", "differs from p.mac")
+    if not name:
+        if key:
+            keys.refuse("mac_key", "is set, but no MAC is named")
+        return None
+
+    if len(key) > MAX_MAC_KEY:
+        keys.refuse("mac_key", f"must be at most {MAX_MAC_KEY} bytes")
+    try:
+        return Mac(name, key)
+    except ValueError as error:
+        keys.refuse("mac_key", str(error))
+
+
+def is_on(profile: Fields, layer: str, revision: Revision) -> bool:
+    """Return whether an outer layer is on."""
+    on = profile.required(layer, bool)
+    if on and not revision.outer_ciphers:
+        profile.refuse(layer, f"{revision.name} has no outer layers")
+    return on
+
+
+def refuse_if_set(fields: Fields, name: str, kind: type, layer: str) -> None:
+    """Check that a field of a layer that is off is empty or absent."""
+    if fields.optional(name, kind):
+        fields.refuse(name, f"is set, but p.{layer} is false")
+
+
+def read_master(outer: Fields, name: str) -> bytes:
+    """Return the master of a layer that is on."""
+    master = outer.base64(name)
+    if len(master) not in MASTER_SIZES:
+        outer.refuse(name, "must be 32 to 128 bytes")
+    return master
+
+
+def read_wrapper(outer: Fields, profile: Fields, revision: Revision) -> Wrapper | None:
+    """Return the wrapper, if it is on."""
+    if not is_on(profile, "wrapper", revision):
+        refuse_if_set(outer, "wm", str, "wrapper")
+        refuse_if_set(profile, "outer", str, "wrapper")
+        return None
+    ciphers = revision.outer_ciphers
+    return Wrapper(ciphers[profile.one_of("outer", ciphers)], read_master(outer, "wm"))
+
+
+def read_parallax(outer: Fields, profile: Fields, revision: Revision) -> Parallax | None:
+    """Return parallax, if it is on."""
+    if not is_on(profile, "parallax", revision):
+        refuse_if_set(outer, "pm", str, "parallax")
+        refuse_if_set(profile, "palette", list, "parallax")
+        refuse_if_set(profile, "segment", int, "parallax")
+        return None
+    names, segment = profile.required("palette", list), profile.required("segment", int)
+    if len(names) not in PALETTE_SIZES:
+        profile.refuse("palette", "must name 3 to 255 ciphers")
+    for name in names:
+        profile.check_one_of("palette", name, revision.outer_ciphers)
+    if not is_segment(segment):
+        profile.refuse("segment", SEGMENT_RULE)
+    palette = tuple(revision.outer_ciphers[name] for name in names)
+    return Parallax(palette, segment, read_master(outer, "pm"))

@@ -1,0 +1,76 @@
+"""The settings of a new key, and upstream's thirteen named sets of them (Session 8)."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+
+class Settings(TypedDict, total=False):
+    """The arguments of `Key.generate`. docs/usage.md gives the values of each."""
+
+    revision: str
+    primitive: str | Sequence[str]
+    key_bits: int
+    nonce_bits: int
+    mac: str | None
+    chunk_size: int
+    barrier_fill: int
+    tag_stub: int | None
+    mode: str | None
+    container_mode: int | None
+    interlock: int | None
+    drbg: str | None
+    lock_seed: bool
+    wrapper: str | None
+    palette: Sequence[str] | None
+    segment: int | None
+
+
+DEFAULTS = Settings(
+    revision="frozen",
+    primitive="areion512",
+    key_bits=1024,
+    nonce_bits=512,
+    mac="hmac-blake3",
+    chunk_size=4 * 2**20,
+    barrier_fill=1,
+    tag_stub=None,
+    mode=None,
+    container_mode=None,
+    interlock=None,
+    drbg=None,
+    lock_seed=True,
+    wrapper=None,
+    palette=None,
+    segment=None,
+)
+DEFAULT_SEGMENT = 4093
+
+LAYERS = Settings(wrapper="chacha20", palette=("aescmac", "chacha20", "blake3"))
+
+
+def profile(mode: str, primitives: str, layers: bool = True) -> Settings:
+    """Return a profile. Its primitives repeat until each of the eight seeds has one."""
+    eight = (8 * primitives.split())[:8]
+    settings = Settings(mode=mode, primitive=eight, chunk_size=2**24)
+    return settings | LAYERS if layers else settings
+
+
+PROFILES = {
+    "singlemsg-triple-mac-v1": profile("singlemsg-mac", "areion512"),
+    "singlemsg-triple-nomac-v1": profile("singlemsg-nomac", "areion512"),
+    "streaming-aead-triple-mac-v1": profile("streaming-aead", "areion512"),
+    "streaming-noaead-triple-v1": profile("streaming-noaead", "areion512"),
+    "blob-triple-mac-v1": profile("blob-only", "areion512"),
+    "singlemsg-aesitb-mac-v1": profile("singlemsg-mac", "aesitb128", layers=False),
+    "singlemsg-aesitb-nomac-v1": profile("singlemsg-nomac", "aesitb128", layers=False),
+    "streaming-aead-aesitb-mac-v1": profile("streaming-aead", "aesitb128", layers=False),
+    "streaming-noaead-aesitb-v1": profile("streaming-noaead", "aesitb128", layers=False),
+    "singlemsg-triple-mac-mixed-v1": profile("singlemsg-mac", "aescmac siphash24"),
+    "singlemsg-triple-nomac-mixed-v1": profile("singlemsg-nomac", "areion512 blake2b512"),
+    "streaming-aead-triple-mac-mixed-v1": profile(
+        "streaming-aead", "areion256 blake3 blake2b256 blake2s chacha20"
+    ),
+    "streaming-noaead-triple-mixed-v1": profile(
+        "streaming-noaead", "blake3 chacha20 blake2s areion256 blake2b256"
+    ),
+}

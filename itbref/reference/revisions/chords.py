@@ -1,0 +1,83 @@
+"""Container mode 3 of `frozen`: parts as long as the chords of a circle, in posits (Frozen 8.3).
+
+Every step is exact and then rounded, which floating point could not reproduce.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import accumulate
+from math import isqrt
+from typing import Any, NamedTuple
+
+from ..notation import GOLDEN_GAMMA, rotl
+
+PI = 0x3243F6A8885A308D313198A2E03707344A4093822299F31D0082EFA98EC4E6C89  # ⌊π·2^256⌋
+
+
+class Posits(NamedTuple):
+    """64-bit posit numbers with `es` exponent bits, from 1 to 2^48."""
+
+    es: int
+
+    def layout(self, x: Fraction | int) -> tuple[int, int, int]:
+        """Return the exponent e, the regime r and the number f of fraction bits."""
+        e = int(x).bit_length() - 1
+        r = e >> self.es
+        return e, r, 61 - self.es - r
+
+    def round(self, x: Fraction) -> Fraction:
+        """Return ⟨x⟩: the nearest posit, ties to even."""
+        e, _, f = self.layout(x)
+        return Fraction(round(x * 2 ** (f - e)), 2 ** (f - e))
+
+    def square_root(self, s: Fraction) -> Fraction:
+        """Return ⟨√s⟩, from one more bit of the root than a posit keeps."""
+        e, _, f = self.layout(isqrt(int(s)))
+        return Fraction((isqrt(int(s * 4 ** (f - e + 1))) + 1) // 2, 2 ** (f - e))
+
+    def code(self, x: Fraction) -> int:
+        """Return the bit pattern of a posit."""
+        e, r, f = self.layout(x)
+        m = int(x * 2 ** (f - e))
+        return (1 << 63) - (1 << (62 - r)) + ((e % (1 << self.es) - 1) << f) + m
+
+
+def perturbed_pi(w: Sequence[int]) -> Fraction:
+    """Return π, with secret words added below its 2^-4 place."""
+    v = [word >> 16 for word in w]
+    d = [
+        v[4] ^ rotl(w[5], 19) ^ 0x3F84D5B5B5470917,
+        v[5] ^ rotl(w[6], 29) ^ 0xC0AC29B7C97C50DD,
+        v[6] ^ rotl(w[7], 37) ^ 0xBE5466CF34E90C6C,
+        v[2] << 8 ^ v[3] << 9 ^ v[4] << 10 ^ v[5] << 11 ^ (v[6] ^ v[7]) << 12 ^ 0x0452821E638D0137,
+    ]
+    return Fraction(PI + sum(word << (64 * j) for j, word in enumerate(d)), 2**256)
+
+
+def chord_cuts(
+    w: Sequence[int], n: int, k: int
+) -> tuple[list[int], int, list[int], dict[str, Any]]:
+    """Return c, G and X for n ≥ 5k pixels in k parts, and the values met on the way."""
+    posits = Posits(es=1 + (w[0] >> 40) % 3)
+    pi = posits.round(perturbed_pi(w))
+    rho = posits.round(n * pi)
+
+    # Step 1. Measure k half-chords of a circle of radius ρ, at evenly spaced heights y.
+    lengths, g = [], 0
+    for j in range(k):
+        a = k - 1 - j if w[0] >> 52 & 1 else j
+        y = posits.round(posits.round(rho * (64 * a + 16 + (w[0] >> 44) % 64)) / (64 * k + 32))
+        s = posits.round(rho**2 - y**2)
+        root = posits.square_root(s)
+        u = posits.code(root)
+        lengths.append(int(root) + 1 + (u ^ u >> 13 ^ u >> 27 ^ u >> 41 ^ u >> 53) % 8)
+        g = rotl(g, 19) ^ (u * GOLDEN_GAMMA % 2**64) ^ posits.code(s)
+
+    # Step 2. Each part gets five pixels, and a share of the rest in proportion to its length.
+    sums = accumulate(lengths, initial=0)
+    c = [5 * j + (n - 5 * k) * so_far // sum(lengths) for j, so_far in enumerate(sums)]
+
+    pi_code, rho_code = posits.code(pi), posits.code(rho)
+    x = [pi_code ^ rotl(rho_code, 19 * (t + 1)) ^ rotl(g, 7 * (t + 1)) for t in range(k)]
+    workings = {"es": posits.es, "pi": pi_code, "rho": rho_code, "lengths": lengths, "digest": g}
+    return c, g, x, workings

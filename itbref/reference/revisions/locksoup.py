@@ -1,0 +1,52 @@
+"""The `locksoup` revision: upstream's v0.2 message, in Lock Soup + Lock Batch mode.
+
+Only what differs from `interlocked` is here (itb-locksoup.md).
+"""
+
+from collections.abc import Sequence
+
+from ..key import CoreKey
+from ..primitives import ADAPTERS
+from ..randomness import RandomSource
+from .interlocked import Interlocked, pixel_floor
+
+ADAPTERS_OF_V02 = {name: adapter for name, adapter in ADAPTERS.items() if name != "aesitb128"}
+
+
+class LockSoup(Interlocked):
+    """One nonce, a 24-bit interlock and no flag byte."""
+
+    name = "locksoup"
+    weakness = (
+        "locksoup is an old wire that upstream has abandoned: its chacha20 and Areion hashes have"
+        " known flaws, and with chacha20 an altered nonce can pass the MAC"
+    )
+
+    adapters = ADAPTERS_OF_V02
+    outer_ciphers = {}  # noqa: RUF012
+    interlocks = (24,)
+    seeds_may_repeat = True
+
+    has_streams = False
+    flag_size = 0
+
+    lock_tag = b"\x02"  # Locksoup 4.1
+
+    def draw_nonces(self, key: CoreKey, random: RandomSource) -> bytes:
+        """Locksoup 2: one nonce serves as both."""
+        return random.read(key.nonce_size)
+
+    def nonce_parts(self, key: CoreKey) -> Sequence[int]:
+        """Locksoup 2."""
+        return key.nonce_size, 0, 0, 0
+
+    def reserve(self, key: CoreKey) -> int:
+        """Locksoup 5: room for a tag only if there is one."""
+        return key.trailer_size
+
+    def least_pixels(self, key: CoreKey) -> int:
+        """Locksoup 5: the floor is lower with no MAC."""
+        return 3 * (pixel_floor(key) if key.mac else pixel_floor(key, divisor=58074))
+
+
+LOCKSOUP = LockSoup()
