@@ -3,9 +3,9 @@
 from setuptools import find_packages, setup
 
 setup(
-    packages=[*find_packages(include=["itbref*"]), "itbref.vectors"],
+    packages=[*find_packages(include=["itbref*"]), "itbref.vectors", "itbref.vectors.upstream"],
     package_dir={"itbref.vectors": "vectors"},
-    package_data={"itbref": ["py.typed"], "itbref.vectors": ["*.json"]},
+    package_data={"": ["py.typed", "*.json"]},
     cffi_modules=["backends/build_extension.py:builder"],
     options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"force": "1"}},
 )

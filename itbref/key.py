@@ -15,7 +15,7 @@ from .errors import KeyFileError, SecurityWarning
 
 
 class Key:
-    """Eight seeds and their parameters, with an optional MAC and outer layers. It cannot be changed.
+    """Eight seeds and their parameters, with an optional MAC and outer layers. It is immutable.
 
     Make one with `generate`, `load` or `from_json`.
     """

@@ -15,9 +15,9 @@ def timed(monkeypatch):
     """The names of the backends that get timed, on the smallest message."""
     names, real = [], measure.measure
 
-    def briefly(backend, primitives, effort):
+    def briefly(backend, keys, effort, **options):
         names.append(backend.name)
-        return real(backend, primitives, measure.Effort(seconds=0, runs=1))
+        return real(backend, keys, measure.Effort(seconds=0, runs=1), **options)
 
     monkeypatch.setattr(measure, "measure", briefly)
     return names
@@ -27,7 +27,9 @@ def bench(*flags):
     return CliRunner().invoke(main, ["bench", *flags, "--primitive", "blake3"])
 
 
-@pytest.mark.parametrize("flags", [["--quick"], []])
+@pytest.mark.parametrize(
+    "flags", [["--quick"], [], ["--revision", "frozen"], ["--revision", "locksoup"]]
+)
 def test_each_usable_backend_gets_a_row(timed, flags):
     result = bench(*flags)
     assert result.exit_code == 0
@@ -70,3 +72,14 @@ def test_a_backend_that_disagrees_is_reported_and_never_timed(timed, monkeypatch
     assert line.startswith("portable")
     assert complaint in line
     assert set(timed) == set(selection.available_backends()) - {"reference", "portable"}
+
+
+def test_the_outer_layers_are_checked_and_then_timed_on_the_fastest_backend(timed, monkeypatch):
+    result = CliRunner().invoke(main, ["bench", "--layers"])
+    assert (result.exit_code, timed) == (0, [itbref.available_backends()[-1]])
+    assert "Speed kept: " in result.output
+
+    monkeypatch.setattr(NativeBackend, "xor_keystream", lambda *_: None)
+    result = CliRunner().invoke(main, ["bench", "--layers"])
+    assert (result.exit_code, len(timed)) == (1, 1)
+    assert "keystream differs" in result.output

@@ -8,13 +8,25 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 import pytest
 
 import itbref
 from itbref import Cipher, DecryptionError, Key, KeyFileError
 
-PREFIX, RECORD = 32, 5132  # bytes on the wire, under the `key` fixture
+# The bytes of a stream's prefix and of a record, at 512 key bits.
+SIZES = {"frozen": (0, 5100), "interlocked": (32, 5132)}
+RECORD = SIZES["frozen"][1]
+
+with_streams = pytest.mark.parametrize("revision", SIZES)
+each_revision = pytest.mark.parametrize("revision", [*SIZES, "locksoup"])
+
+
+def quick_key(revision, **settings):
+    return Key.generate(
+        revision=revision, primitive="blake2b512", key_bits=512, chunk_size=1000, **settings
+    )
 
 
 def with_profile(key, old, new):
@@ -41,20 +53,24 @@ class Trickle(io.RawIOBase):
         return self.content.write(data[:89])
 
 
+@with_streams
 @pytest.mark.parametrize("mac", [None, "kmac256", "hmac-sha256", "hmac-blake3"])
 @pytest.mark.parametrize(("length", "records"), [(0, 1), (1, 1), (1000, 1), (1001, 2), (3000, 3)])
-def test_buffers_and_streams_open_each_other(mac, length, records):
-    cipher = Cipher(Key.generate(primitive="blake3", key_bits=512, mac=mac, chunk_size=1000))
+def test_buffers_and_streams_open_each_other(revision, mac, length, records):
+    cipher = Cipher(quick_key(revision, mac=mac))
+    prefix, record = SIZES[revision]
     data, wire, opened = os.urandom(length), Trickle(), Trickle()
 
     cipher.encrypt_stream(Trickle(data), wire)
-    assert len(wire.content.getvalue()) == PREFIX + records * RECORD == len(cipher.encrypt(data))
+    assert len(wire.content.getvalue()) == prefix + records * record == len(cipher.encrypt(data))
     assert cipher.decrypt(wire.content.getvalue()) == data
     cipher.decrypt_stream(Trickle(cipher.encrypt(data)), opened)
     assert opened.content.getvalue() == data
 
 
-def test_every_backend_opens_what_every_other_wrote(key):
+@each_revision
+def test_every_backend_opens_what_every_other_wrote(revision):
+    key = quick_key(revision)
     data, ciphers = os.urandom(1500), [Cipher(key, name) for name in itbref.available_backends()]
     for sender in ciphers:
         wire = sender.encrypt(data)
@@ -69,12 +85,59 @@ def test_large_messages_after_small_ones_and_back():
         assert cipher.decrypt(wire) == data
 
 
-def test_the_largest_record_with_the_longest_encoding():
-    key = Key.generate(primitive="aesitb128", key_bits=512, chunk_size=2**26, barrier_fill=32)
+@pytest.mark.parametrize(
+    ("revision", "header"), [("frozen", 100), ("interlocked", 164), ("locksoup", 68)]
+)
+def test_the_largest_record_with_the_longest_encoding(revision, header):
+    key = Key.generate(
+        revision=revision, primitive="aescmac", key_bits=512, chunk_size=2**26, barrier_fill=32
+    )
     cipher, data = Cipher(key), b"\xff" * 2**26
     wire = cipher.encrypt(data)
-    assert len(wire) == PREFIX + 132 + 8 * (3104 + 31) ** 2
+    assert len(wire) == header + 8 * (3104 + 31) ** 2
     assert cipher.decrypt(wire) == data
+
+
+@pytest.mark.parametrize("mac", [None, "hmac-blake3"])
+@pytest.mark.parametrize("length", [0, 1, 3000])
+def test_a_locksoup_file_is_one_bare_message(mac, length):
+    cipher, data = Cipher(quick_key("locksoup", mac=mac)), os.urandom(length)
+    cipher.encrypt_stream(Trickle(data), sink := Trickle())
+    wire = sink.content.getvalue()
+    assert len(wire) == 68 + 8 * int.from_bytes(wire[64:66]) ** 2 == len(cipher.encrypt(data))
+    cipher.decrypt_stream(Trickle(wire), opened := Trickle())
+    assert opened.content.getvalue() == cipher.decrypt(wire) == data
+    assert reason(cipher, wire + wire) == "malformed"
+
+
+def test_locksoup_refuses_more_than_one_message_and_writes_nothing():
+    cipher, data, sink = Cipher(quick_key("locksoup")), bytes(2**26 + 1), io.BytesIO()
+    with pytest.raises(ValueError, match="64 MiB"):
+        cipher.encrypt(data)
+    with pytest.raises(ValueError, match="64 MiB"):
+        cipher.encrypt_stream(io.BytesIO(data), sink)
+    assert sink.getvalue() == b""
+
+
+@pytest.mark.parametrize("mode", [1, 2])
+def test_both_ends_must_agree_on_desync(mode):
+    key, data = quick_key("frozen", container_mode=mode), os.urandom(500)
+    on, off = Cipher(key), Cipher(key, desync=False)
+    assert off.decrypt(off.encrypt(data)) == data
+    assert reason(on, off.encrypt(data)) == reason(off, on.encrypt(data)) == "failed"
+
+
+@pytest.mark.parametrize("mac", [None, "hmac-blake3"])
+@pytest.mark.parametrize(("written", "read"), list(permutations([*SIZES, "locksoup"], 2)))
+def test_a_file_of_another_revision_fails_with_a_hint(written, read, mac):
+    key = quick_key(written, mac=mac, mode=f"singlemsg-{'mac' if mac else 'nomac'}")
+    text = key.to_json().replace(f"itbref:{written}", "theirs").replace('"mode":1', '"mode":3')
+    wire = Cipher(Key.from_json(text, written)).encrypt(os.urandom(300))
+    with pytest.raises(DecryptionError, match=f"read as {read}; .*--revision"):
+        Cipher(Key.from_json(text, read)).decrypt(wire)
+    with pytest.raises(DecryptionError) as caught:
+        Cipher(Key.from_json(text.replace("theirs", f"itbref:{read}"))).decrypt(wire)
+    assert "revision" not in str(caught.value)
 
 
 def test_nonces_fill_and_noise_are_fresh(key, backend):
@@ -97,7 +160,7 @@ def test_each_bulk_draw_has_its_own_key(key):
 
 def test_a_single_message_key_makes_one_record_whatever_the_chunk_size(key):
     cipher, data = Cipher(with_profile(key, "streaming-aead", "singlemsg-mac")), bytes(3000)
-    assert len(cipher.encrypt(data)) == PREFIX + RECORD
+    assert len(cipher.encrypt(data)) == RECORD
     cipher.encrypt_stream(io.BytesIO(data), wire := io.BytesIO())
     assert cipher.decrypt(wire.getvalue()) == data
 
@@ -145,13 +208,19 @@ def test_wrong_arguments(key):
         lambda: Cipher(key.to_json()),
         lambda: Cipher(key, backend=7),
         lambda: Cipher(key, threads="2"),
+        lambda: Cipher(key, desync="off"),
     ):
         with pytest.raises(TypeError):
             call()
     with pytest.raises(ValueError, match="threads"):
         Cipher(key, threads=0)
-    with pytest.raises(ValueError, match="desync"):
-        Cipher(key, desync=False)
+    for other in (
+        quick_key("interlocked"),
+        quick_key("locksoup"),
+        quick_key("frozen", container_mode=3),
+    ):
+        with pytest.raises(ValueError, match="desync"):
+            Cipher(other, desync=False)
 
 
 def test_files_that_would_block_are_refused_and_not_taken_for_done(key):
@@ -174,26 +243,29 @@ def test_a_sink_may_keep_what_it_is_given(key):
     assert cipher.decrypt(b"".join(parts)) == data
 
 
+@each_revision
 @pytest.mark.parametrize("mac", [None, "hmac-blake3"])
-def test_a_wrong_key_fails(mac):
-    right, wrong = (Cipher(Key.generate(mac=mac)) for _ in range(2))
+def test_a_wrong_key_fails(revision, mac):
+    right, wrong = (Cipher(Key.generate(revision=revision, mac=mac)) for _ in range(2))
     assert reason(wrong, right.encrypt(os.urandom(100))) == "failed"
 
 
-def test_every_truncation_fails(key):
-    cipher = Cipher(key)
+@with_streams
+def test_every_truncation_fails(revision):
+    cipher, (prefix, record) = Cipher(quick_key(revision)), SIZES[revision]
     wire = cipher.encrypt(bytes(1001))
     for length in range(len(wire)):
-        at_a_boundary = length in (PREFIX, PREFIX + RECORD)
+        at_a_boundary = length > 0 and length in (prefix, prefix + record)
         assert reason(cipher, wire[:length]) == ("truncated" if at_a_boundary else "malformed")
 
 
-def test_rearranged_records_fail(key):
-    cipher = Cipher(key)
+@with_streams
+def test_rearranged_records_fail(revision):
+    cipher, (start, record) = Cipher(quick_key(revision)), SIZES[revision]
     wire, other = cipher.encrypt(bytes(1001)), cipher.encrypt(bytes(1001))
-    prefix, first, last = wire[:PREFIX], wire[PREFIX:-RECORD], wire[-RECORD:]
+    prefix, first, last = wire[:start], wire[start:-record], wire[-record:]
     assert reason(cipher, prefix + last + first) == "failed"
-    assert reason(cipher, prefix + first + other[-RECORD:]) == "failed"
+    assert reason(cipher, prefix + first + other[-record:]) == "failed"
     assert reason(cipher, wire + last) == "after_final"
 
 
@@ -213,7 +285,8 @@ def test_threads_share_one_cipher():
 
 STREAM_THROUGH_A_PIPE = """
 import os, sys, threading, itbref
-cipher = itbref.Cipher(itbref.Key.generate(primitive="aesitb128", key_bits=512, chunk_size=2**18))
+settings = {"primitive": "aesitb128", "key_bits": 512, "chunk_size": 2**18}
+cipher = itbref.Cipher(itbref.Key.generate(profile=sys.argv[2], **settings))
 class Zeros:
     left, received = int(sys.argv[1]), 0
     def read(self, size):
@@ -233,9 +306,23 @@ print(ends.received, open("/proc/self/status").read().partition("VmHWM:")[2].spl
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
-def test_a_stream_takes_no_more_memory_for_being_longer():
+@pytest.mark.parametrize(
+    "profile",
+    ["streaming-aead-aesitb-mac-v1", "streaming-aead-triple-mac-v1"],
+    ids=["bare", "layers"],
+)
+def test_a_stream_takes_no_more_memory_for_being_longer(profile):
     def peak_kib(size):
-        command = [sys.executable, "-P", "-W", "ignore", "-c", STREAM_THROUGH_A_PIPE, str(size)]
+        command = [
+            sys.executable,
+            "-P",
+            "-W",
+            "ignore",
+            "-c",
+            STREAM_THROUGH_A_PIPE,
+            str(size),
+            profile,
+        ]
         received, peak = map(int, subprocess.check_output(command).split())
         assert received == size
         return peak

@@ -30,11 +30,7 @@ def _folder(tmp_path, monkeypatch, key):
 
 
 def test_keygen_then_a_round_trip_through_files():
-    result = run("keygen -o new.key")
-    assert (result.returncode, result.stdout) == (0, b"")
-    (warning,) = result.stderr.decode().splitlines()
-    assert warning.startswith("Warning: the interlocked revision's MAC")
-
+    assert succeeds("keygen -o new.key") == b""
     assert succeeds("encrypt -k new.key -o sealed plain") == b""
     assert succeeds("decrypt -k new.key -o opened sealed") == b""
     assert Path("opened").read_bytes() == DATA
@@ -47,29 +43,23 @@ def test_a_round_trip_through_pipes_across_backends(data):
     assert succeeds("decrypt -k key -", wire) == data
 
 
-def test_keygen_options_show_in_inspect_and_no_secret_does():
-    names = "blake3,blake2s,chacha20,areion256,BLAKE3,blake3,blake3,blake2b256"
-    options = "--key-bits 768 --nonce-bits 128 --mac NONE --chunk-size 99 --barrier-fill 4"
-    assert run(f"keygen --revision interlocked --primitive {names} {options} -o k").returncode == 0
-    assert succeeds("inspect k").decode().splitlines() == [
-        "revision:     interlocked",
-        "label:        itbref:interlocked",
-        "mode:         streaming-noaead",
-        "primitive:    noise=blake3, lock=blake2s, data1=chacha20, data2=areion256, data3=blake3,"
-        " start1=blake3, start2=blake3, start3=blake2b256",
-        "key bits:     768",
-        "nonce bits:   128",
-        "mac:          none",
-        "chunk size:   99",
-        "barrier fill: 4",
-    ]
+def test_desync_is_a_flag_on_both_commands():
+    wire = succeeds("encrypt -k key --no-desync plain")
+    assert succeeds("decrypt -k key --no-desync", wire) == DATA
+    assert "(failed)" in fails("decrypt -k key", wire)
+
+    itbref.Key.generate(revision="interlocked").save("older")
+    result = run("encrypt -k older --no-desync -o out plain")
+    assert (result.returncode, Path("out").exists()) == (2, False)
+    assert b"cannot be turned off in interlocked" in result.stderr
 
 
-def test_a_foreign_label_needs_a_revision_and_stays_text(key):
-    Path("foreign").write_text(key.to_json().replace("itbref:interlocked", r"a\u001b[2J\nb"))
-    assert "foreign: p.name: " in fails("decrypt -k foreign wire")
-    assert succeeds("decrypt -k foreign --revision interlocked wire") == DATA
-    assert rb"label:        a\x1b[2J\nb" in succeeds("inspect --revision interlocked foreign")
+def test_a_locksoup_message_has_a_limit():
+    itbref.Key.generate(revision="locksoup").save("older")
+    assert succeeds("decrypt -k older", succeeds("encrypt -k older plain")) == DATA
+    before = snapshot()
+    assert "64 MiB" in fails("encrypt -k older -o wire", bytes(2**26 + 1))
+    assert snapshot() == before
 
 
 @pytest.mark.parametrize(
@@ -91,13 +81,16 @@ def test_a_foreign_label_needs_a_revision_and_stays_text(key):
         ("encrypt -k key -o ./plain plain", "also the input"),
         ("encrypt -k key -o link plain", "also the key"),
         ("keygen -o kept", "never overwritten"),
+        ("rekey key -o kept", "never overwritten"),
+        ("rekey key -o new", "no masters"),
+        ("decrypt -k key --revision locksoup -o kept wire", "p.name: the key is for frozen"),
     ],
 )
 def test_a_failure_is_one_line_and_changes_no_file(key, line, message):
     wire = Path("wire").read_bytes()
     itbref.Key.generate(primitive="blake2b512", key_bits=512).save("other")
     Path("damaged").write_bytes(wire[:-1] + bytes([wire[-1] ^ 0xFF]))
-    Path("cut").write_bytes(wire[:-5132])
+    Path("cut").write_bytes(wire[:-5100])
     Path("bad").write_text(key.to_json().replace('"nonce_bits":512', '"nonce_bits":5'))
     Path("kept").write_bytes(b"precious")
     Path("link").symlink_to("key")
@@ -164,6 +157,11 @@ def test_ciphertext_is_not_written_to_a_terminal():
         ("keygen --primitive md5 -o k", "must be one of aesitb128, "),
         ("keygen --key-bits 768 -o k", "key-bits must be one of 512, 1024, 1536, 2048"),
         ("keygen --mac crc -o k", "hmac-blake3"),
+        ("keygen --profile fast -o k", "singlemsg-triple-mac-v1"),
+        ("keygen --palette blake3,blake3 -o k", "palette must name 3 to 255"),
+        ("keygen --segment 17 -o k", "segment needs a palette"),
+        ("keygen --interlock 168 --primitive blake3 -o k", "width 512"),
+        ("keygen --revision locksoup --container-mode 2 -o k", "container-mode does not exist in"),
     ],
 )
 def test_wrong_usage_exits_with_2(line, message):
@@ -190,7 +188,7 @@ def test_backends():
 def test_vectors_check_defaults_to_the_installed_vectors():
     lines = succeeds("vectors check", ITBREF_BACKEND="portable").decode().splitlines()
     assert lines[0] == "Backend: portable, tier base"
-    assert len(lines) == 2 + len(list((ROOT / "vectors").glob("*.json")))
+    assert len(lines) == 2 + len(list((ROOT / "vectors").rglob("*.json")))
     assert all(line.endswith(" 0 failed") for line in lines[1:])
 
 
@@ -219,6 +217,9 @@ def test_vectors_write_leaves_other_files_alone(monkeypatch):
     from itbref.cli import main
 
     monkeypatch.setattr(write, "FILES", {"macs.json": write.FILES["macs.json"]})  # a quick one
+    Path("upstream").mkdir()
+    Path("upstream/macs.json").write_bytes(b"theirs")
     before = snapshot()
     assert CliRunner().invoke(main, ["vectors", "write", "."]).exit_code == 0
     assert snapshot() == before | {"macs.json": (ROOT / "vectors/macs.json").read_bytes()}
+    assert Path("upstream/macs.json").read_bytes() == b"theirs"

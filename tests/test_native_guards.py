@@ -6,12 +6,17 @@ import pytest
 
 from itbref.backend.selection import select
 from itbref.reference.chainhash import Counted, Seed
+from itbref.reference.interlock import INTERLOCKS, Deal, Interlock
+from itbref.reference.outer.ciphers import CIPHERS
+from itbref.reference.outer.keystream import EVERY_BYTE, Keystream, Stripes
 from itbref.reference.pixels import Region
 from itbref.reference.primitives import ADAPTERS
 from itbref.reference.puzzles.common import Verifier, unwatched
 
 SEED = Seed(ADAPTERS["blake3"], bytes(32), bytes(32))
 HASHES = Counted(SEED, b"", bytes(16))
+DEAL = Deal.in_order(INTERLOCKS[48], HASHES, 2)
+STREAM = Keystream(CIPHERS["chacha20"], bytes(32), bytes(12))
 
 
 def room(*sizes):
@@ -33,7 +38,8 @@ def native():
         replace(HASHES, tail=bytes(17)),
         replace(HASHES, tail=bytes(500)),
         replace(HASHES, head=bytes(2), tail=bytes(14)),
-        replace(HASHES, seed=replace(SEED, components=bytes(288))),
+        replace(HASHES, seed=replace(SEED, components=bytes(352))),
+        replace(HASHES, seed=Seed(ADAPTERS["aescmac"], bytes(16), bytes(16 * 18))),
         replace(HASHES, seed=replace(SEED, adapter=SEED.adapter._replace(hash=lambda *_: b""))),
     ],
 )
@@ -47,9 +53,48 @@ def test_hashes_that_no_kernel_takes(native, hashes):
 )
 def test_lanes_that_do_not_fit_the_frame(native, frame, lanes):
     with pytest.raises(ValueError, match="frame"):
-        native.split(*room(frame), HASHES, room(*lanes))
+        native.split(*room(frame), DEAL, room(*lanes))
     with pytest.raises(ValueError, match="frame"):
-        native.merge(room(*lanes), HASHES, *room(frame))
+        native.merge(room(*lanes), DEAL, *room(frame))
+
+
+@pytest.mark.parametrize(
+    ("deal", "message"),
+    [
+        (DEAL._replace(paths=[[range(2)], [range(2)], [range(1, 3)]]), "path"),
+        (DEAL._replace(paths=[[range(2)], [range(2)], [range(1)]]), "one slot for each"),
+        (DEAL._replace(paths=[[range(2)], [range(2)], [range(2)] * 2]), "one slot for each"),
+        (DEAL._replace(paths=[[range(2)]] * 2), "longer"),
+        (DEAL._replace(interlock=Interlock(48, 8)), "no kernel"),
+        (DEAL._replace(interlock=INTERLOCKS[168]), "no kernel"),
+    ],
+)
+def test_deals_that_do_not_fit(native, deal, message):
+    with pytest.raises(ValueError, match=message):
+        native.split(*room(12), deal, room(4, 4, 4))
+    with pytest.raises(ValueError, match=message):
+        native.merge(room(4, 4, 4), deal, *room(12))
+
+
+@pytest.mark.parametrize(
+    ("stream", "stripes", "position", "message"),
+    [
+        (STREAM, Stripes(0, 0, 5), 0, "stripes"),
+        (STREAM, Stripes(0, 6, 5), 0, "stripes"),
+        (STREAM, Stripes(0, 1, 2**30 + 1), 0, "stripes"),
+        (STREAM, EVERY_BYTE, -1, "ends after"),
+        (STREAM, EVERY_BYTE, 2**38 - 9, "ends after"),
+        (
+            replace(STREAM, cipher=replace(STREAM.cipher, block_size=128)),
+            EVERY_BYTE,
+            0,
+            "no kernel",
+        ),
+    ],
+)
+def test_keystreams_that_do_not_fit(native, stream, stripes, position, message):
+    with pytest.raises(ValueError, match=message):
+        native.xor_keystream(stream, stripes, position, *room(10))
 
 
 def test_short_outputs_and_keys(native):

@@ -126,7 +126,7 @@ def test_disabling_features(monkeypatch, disabled, best, tier):
 
 @on_x86
 @pytest.mark.parametrize(
-    ("feature", "kernel"), [("vaes", "areion512"), ("bmi2", "split"), ("sha", "scan")]
+    ("feature", "kernel"), [("vaes", "areion512"), ("bmi2", "interlock48"), ("sha", "scan")]
 )
 def test_a_tier_runs_other_code(monkeypatch, feature, kernel):
     pretend(monkeypatch)

@@ -128,7 +128,10 @@ def test_cancelling(name):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_waits_for_one_short_slice_of_each_thread(threads):
+def test_ctrl_c_waits_for_one_short_slice_of_each_thread(threads, request):
+    # A shell's background job starts with SIGINT ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     backend, slices = select("portable", threads), []
     scan = backend._kernels["scan"]
 

@@ -13,13 +13,16 @@ from itbref.audit import running
 from itbref.backend.extension import ffi
 from itbref.reference import cobs
 from itbref.reference.chainhash import INPUT_LENGTHS, Counted
+from itbref.reference.interlock import INTERLOCKS, Deal
 from itbref.reference.notation import le
+from itbref.reference.outer.ciphers import CIPHERS, FROZEN_CIPHERS
 from itbref.reference.pixels import Region, region_spans
-from itbref.reference.primitives import ADAPTERS
 from itbref.reference.randomness import SeededRandom, keystream
 from itbref.reference.stages import REFERENCE
 
-each_adapter = pytest.mark.parametrize("adapter", ADAPTERS.values(), ids=ADAPTERS)
+each_adapter = pytest.mark.parametrize(
+    "adapter", some.EVERY_ADAPTER.values(), ids=some.EVERY_ADAPTER
+)
 
 MARGIN = 320
 
@@ -74,35 +77,51 @@ def test_chain_in_every_lane_of_a_tile(adapter, length):
         assert backend.chain(hashes, some.TILE + 1) == expected, backend.name
 
 
-def check_interlock(frame, ranks, threading, misalignment):
-    lanes = running.split(REFERENCE, frame, ranks)
+def check_interlock(frame, deal, threading, misalignment):
+    lanes = running.split(REFERENCE, frame, deal)
     for backend in every_native(**threading):
         with fenced(misalignment, frame, *[junk(len(frame) // 3)] * 3) as (source, *out):
-            backend.split(source, ranks, out)
+            backend.split(source, deal, out)
             assert [bytes(lane) for lane in out] == lanes, backend.name
             assert source == frame
         with fenced(misalignment, junk(len(frame)), *lanes) as (out, *sources):
-            backend.merge(sources, ranks, out)
+            backend.merge(sources, deal, out)
             assert bytes(out) == frame, backend.name
 
 
-@each_adapter
-@some.share(0.25)
+@pytest.mark.parametrize(
+    ("bits", "adapter"),
+    [
+        pytest.param(bits, adapter, id=f"{bits}-{name}")
+        for bits, interlock in INTERLOCKS.items()
+        for name, adapter in some.EVERY_ADAPTER.items()
+        if interlock.rank_size <= adapter.width
+    ],
+)
+@some.share(0.15)
 @given(data=st.data(), threading=some.threading, misalignment=some.misalignments)
-def test_interlock(adapter, data, threading, misalignment):
-    per_hash = adapter.width // 16
+def test_interlock(bits, adapter, data, threading, misalignment):
+    interlock = INTERLOCKS[bits]
+    per_hash = adapter.width // interlock.rank_size
     groups = data.draw(some.counts(2 * some.TILE + 1 if adapter in some.QUICK else some.TILE + 1))
     blocks = max(0, per_hash * groups - data.draw(st.integers(0, per_hash - 1)))
-    frame, ranks = data.draw(some.contents(6 * blocks)), data.draw(some.rank_hashes(adapter))
-    check_interlock(frame, ranks, threading, misalignment)
+    paths = [data.draw(some.paths(range(blocks))) for _ in range(3)]
+    deal = Deal(interlock, data.draw(some.rank_hashes(adapter)), paths)
+    frame = data.draw(some.contents(interlock.block_size * blocks))
+    check_interlock(frame, deal, threading, misalignment)
 
 
-@some.share(10)
-@given(rank=some.extreme_ranks, block=st.integers(0, 8), frame=some.random_bytes(6 * 9))
-def test_interlock_at_extreme_ranks(rank, block, frame):
-    ranks = running.aimed(b"\x03", bytes(8), block, le(rank, 16))
-    assert ranks.entry(block) == le(rank, 16)
-    check_interlock(frame, ranks, {}, 0)
+@pytest.mark.parametrize("interlock", INTERLOCKS.values(), ids=INTERLOCKS)
+@some.share(7)
+@given(data=st.data(), entry=st.integers(0, 8))
+def test_interlock_at_extreme_ranks(interlock, data, entry):
+    per_hash, extreme = max(1, 16 // interlock.rank_size), some.extreme_ranks(interlock)
+    target = b"".join(le(data.draw(extreme), interlock.rank_size) for _ in range(per_hash))
+    ranks = running.aimed(b"\x03", bytes(8), entry, target)
+    assert ranks.entry(entry) == target
+    blocks = per_hash * (entry + 1)
+    frame = data.draw(some.random_bytes(interlock.block_size * blocks))
+    check_interlock(frame, Deal.in_order(interlock, ranks, blocks), {}, 0)
 
 
 @some.share(6)
@@ -155,7 +174,12 @@ def test_pixels(adapter, data, threading, misalignment):
     hashes = some.pixel_hashes(adapter)
     noise = [data.draw(hashes), data.draw(hashes)]  # shared by some regions and not by others
     regions = [
-        Region(data.draw(some.paths(span)), data.draw(st.sampled_from(noise)), data.draw(hashes))
+        Region(
+            data.draw(some.paths(span)),
+            data.draw(st.sampled_from(noise)),
+            data.draw(hashes),
+            folds_noise=data.draw(st.booleans()),
+        )
         for span in spans
     ]
     payloads = [data.draw(some.contents(7 * len(span))) for span in spans]
@@ -166,15 +190,17 @@ def test_pixels(adapter, data, threading, misalignment):
 @some.share(4)
 @given(
     a=some.extreme_words,
+    a1=some.extreme_words,
+    folds=st.booleans(),
     d=some.extreme_words,
     p=st.integers(0, 8),
     payload=some.contents(7 * 9),
     random=some.contents(8 * 9),
 )
-def test_pixels_at_extreme_hash_words(a, d, p, payload, random):
-    noise, data = (running.aimed(b"", bytes(16), p, le(word, 16)) for word in (a, d))
+def test_pixels_at_extreme_hash_words(a, a1, folds, d, p, payload, random):
+    noise, data = (running.aimed(b"", bytes(16), p, le(word, 16)) for word in (a | a1 << 64, d))
     assert (noise.word(p), data.word(p)) == (a, d)
-    regions = [Region(path, noise, data) for path in ([range(9)], [], [])]
+    regions = [Region(path, noise, data, folds) for path in ([range(9)], [], [])]
     check_pixels([payload, b"", b""], regions, random, {}, 0)
 
 
@@ -185,9 +211,31 @@ def test_pixels_at_extreme_hash_words(a, d, p, payload, random):
     threading=some.threading,
     misalignment=some.misalignments,
 )
-def test_keystream(cipher, key, size, threading, misalignment):
+def test_noise_keystream(cipher, key, size, threading, misalignment):
     expected = keystream(cipher, key, size)
     for backend in every_native(**threading):
         with fenced(misalignment, junk(size)) as (out,):
             backend.keystream(cipher, key, out)
             assert bytes(out) == expected, backend.name
+
+
+OUTER_CIPHERS = CIPHERS | {
+    f"{name}-frozen": FROZEN_CIPHERS[name] for name in ("areion256", "areion512")
+}
+
+
+@pytest.mark.parametrize("cipher", OUTER_CIPHERS.values(), ids=OUTER_CIPHERS)
+@some.share(0.4)
+@given(data=st.data(), stripes=some.stripes(), threading=some.threading, offset=some.misalignments)
+def test_outer_keystream(cipher, data, stripes, threading, offset):
+    stream, position = data.draw(some.keystreams(cipher))
+    blocks = data.draw(some.counts(2 * some.TILE + 1))
+    size = max(0, cipher.block_size * blocks + data.draw(st.integers(-9, 9)))
+    position = min(position, cipher.max_blocks * cipher.block_size - size)
+    content = data.draw(some.random_bytes(size))
+
+    expected = running.xor_keystream(REFERENCE, stream, stripes, position, content)
+    for backend in every_native(**threading):
+        with fenced(offset, content) as (buffer,):
+            backend.xor_keystream(stream, stripes, position, buffer)
+            assert bytes(buffer) == expected, backend.name

@@ -11,7 +11,7 @@ from itbref.reference.key import CoreKey
 from itbref.reference.macs import Mac
 from itbref.reference.primitives import ADAPTERS
 from itbref.reference.randomness import SeededRandom
-from itbref.reference.revisions import INTERLOCKED
+from itbref.reference.revisions import FROZEN, INTERLOCKED
 from itbref.reference.stages import REFERENCE, ReferenceBackend
 
 PLAIN = CoreKey(INTERLOCKED, draw_seeds(SeededRandom(b""), ADAPTERS["blake2b512"], 512), None)
@@ -33,9 +33,9 @@ class EditsFrame(ReferenceBackend):
     def __init__(self, at, value):
         self.at, self.value = at, value
 
-    def split(self, frame, ranks, lanes):
+    def split(self, frame, deal, lanes):
         frame[self.at] = self.value
-        super().split(frame, ranks, lanes)
+        super().split(frame, deal, lanes)
 
 
 class EditsEncodings(ReferenceBackend):
@@ -114,3 +114,20 @@ def test_a_container_below_the_floor_opens(backend, monkeypatch):
         wire = sealed()
     assert len(wire) < 500
     assert open_wire(backend, PLAIN, wire, is_stream=False) == TEXT
+
+
+FROZEN_CROOKED = {
+    "one lane longer": lambda: EditsEncodings(adding(b"\x01\x01")),
+    "part of a slot": lambda: EditsEncodings(*[adding(b"\x01")] * 3),
+    "fragments alone": lambda: EditsEncodings(*[lambda _, n=n: b"\x01" * n for n in (23, 22, 22)]),
+    "short fragments": lambda: EditsEncodings(*[lambda _: b"\x01" * 5] * 3),
+    "padding": lambda: EditsFrame(-1, 1),
+}
+
+
+@pytest.mark.parametrize("bits", FROZEN.interlocks)
+@pytest.mark.parametrize("fault", FROZEN_CROOKED)
+def test_inconsistent_frozen_lanes(backend, fault, bits):
+    key = replace(WITH_MAC, revision=FROZEN, interlock_bits=bits)
+    wire = sealed(FROZEN_CROOKED[fault](), key)
+    assert refusal(backend, key, wire).reason == refusal(REFERENCE, key, wire).reason == "failed"

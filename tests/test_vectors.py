@@ -1,5 +1,6 @@
 """The project's vectors, and the checker's ability to fail."""
 
+import hashlib
 import json
 
 import pytest
@@ -8,10 +9,12 @@ from machines import ROOT
 from itbref.audit.vectors import check_file, find_files, own_folder
 from itbref.audit.vectors.write import FILES, render
 from itbref.backend.selection import select
+from itbref.reference.primitives.siphash import siphash24
 from itbref.reference.stages import REFERENCE, ReferenceBackend
 
 VECTORS = ROOT / "vectors"
-each_file = pytest.mark.parametrize("name", FILES)
+UPSTREAM = ["upstream/itb-locksoup.json", "upstream/itb-session.json"]
+each_file = pytest.mark.parametrize("name", [*FILES, *UPSTREAM])
 
 
 def load(name):
@@ -37,14 +40,17 @@ def check(tmp_path):
     return run
 
 
-@each_file
+@pytest.mark.parametrize("name", FILES)
 def test_regenerating_changes_no_byte(name):
     assert render(name) == (VECTORS / name).read_bytes()
 
 
 def test_the_folder_and_the_installed_package_hold_just_these_files():
     for folder in (VECTORS, own_folder()):
-        assert {path.name for path in find_files([folder])} == set(FILES)
+        assert {path.relative_to(folder).as_posix() for path in find_files([folder])} == {
+            *FILES,
+            *UPSTREAM,
+        }
 
 
 def assert_every_case_passes(name, backend):
@@ -67,6 +73,8 @@ def change_a_digit(value):
     """Change the last digit of a number or string, or of the last one in a list."""
     if isinstance(value, list):
         return [*value[:-1], change_a_digit(value[-1])]
+    if isinstance(value, dict):
+        return value | {name: change_a_digit(value[name]) for name in list(value)[-1:]}
     if isinstance(value, int):
         return value + 1
     return value[:-1] + f"{int(value[-1], 16) ^ 1:x}"
@@ -92,6 +100,20 @@ def change_a_digit(value):
         ("itb-triple.json", "cases", "stream", "plaintext"),
         ("itb-triple.json", "digests", None, "wire_sha256"),
         ("itb-triple.json", "digests", None, "wire_length"),
+        ("primitives-frozen.json", "chains", None, "words"),
+        ("itb-stages-frozen.json", "masks", None, "masks"),
+        ("itb-stages-locksoup.json", "interlock", None, "lanes"),
+        ("itb-frozen.json", "cases", "mode3-i168", "wire"),
+        ("itb-frozen.json", "digests", None, "wire_sha256"),
+        ("itb-frozen.json", "outer", "kdf-areion512-64", "output"),
+        ("itb-locksoup.json", "digests", None, "wire_sha256"),
+        ("upstream/itb-locksoup.json", "cases", None, "plaintext"),
+        ("itb-session.json", "cases", "keystream-blake3-0", "output"),
+        ("itb-session.json", "cases", "wrapper-blake3", "key"),
+        ("itb-session.json", "cases", "wrapper-blake3", "wire"),
+        ("itb-session.json", "cases", "parallax-exact-frames", "wire"),
+        ("itb-session.json", "cases", "parallax-empty-frame", "plaintext"),
+        ("itb-session.json", "cases", "session-both-layers", "plaintext"),
         ("minimalt.json", "cases", "issue-w8", "puzzle"),
         ("minimalt.json", "cases", "solve-w8", "solution"),
         ("minimalt.json", "cases", "solve-w8", "tries"),
@@ -118,13 +140,73 @@ def test_one_changed_digit_fails_that_case_alone(check, name, list_name, case_id
     assert [failure.partition(":")[0] for failure in report.failures] == ["changed"]
 
 
-def test_every_value_of_a_trace_is_compared(check):
-    good = case_of("itb-triple.json", "cases", "blake2s-message")
-    assert len(good["trace"]) == 12
+@pytest.mark.parametrize(
+    ("name", "case_id", "fields"),
+    [("itb-triple.json", "blake2s-message", 12), ("itb-frozen.json", "mode3-i168", 16)],
+)
+def test_every_value_of_a_trace_is_compared(check, name, case_id, fields):
+    good = case_of(name, "cases", case_id)
+    assert len(good["trace"]) == fields
     for field, value in good["trace"].items():
         bad = good | {"trace": good["trace"] | {field: change_a_digit(value)}}
-        (failure,) = check(only("itb-triple.json", "cases", bad)).failures
-        assert failure.startswith(f"blake2s-message: trace.{field} differs")
+        (failure,) = check(only(name, "cases", bad)).failures
+        assert failure.startswith(f"{case_id}: trace.{field} differs")
+
+
+@pytest.mark.parametrize("algorithm", ["blake2b-512", "blake2b-256", "siphash-128"])
+def test_a_wire_given_by_upstreams_kind_of_digest(check, algorithm):
+    case = case_of("itb-frozen.json", "cases", "message")
+    wire, seed = bytes.fromhex(case.pop("wire")), bytes.fromhex(case.pop("random_seed"))
+    value = {
+        "blake2b-512": hashlib.blake2b(wire).hexdigest()[:32],
+        "blake2b-256": hashlib.blake2b(wire, digest_size=32).hexdigest(),
+        "siphash-128": siphash24(b"", bytes(range(16)), wire).hex(),
+    }[algorithm]
+    case |= {"random_bytes": hashlib.shake_256(seed).hexdigest(5000), "random_fill": "5a"}
+    good = case | {
+        "wire_length": len(wire),
+        "upstream_digest": {"algorithm": algorithm, "value": value},
+    }
+    bad = [
+        good | change_a_digit({field: good[field]}) for field in ("wire_length", "upstream_digest")
+    ]
+    report = check(only("itb-frozen.json", "encrypt_only", good, *bad, case))
+    assert (report.passed, len(report.failures)) == (1, 3)
+
+
+def test_upstreams_wires_check_the_sizing_rule_and_must_fail_when_invalid(check):
+    name = "upstream/itb-locksoup.json"
+    filled = case_of(name, "cases", "m31-aescmac-k512-n512-fill4")
+    cases = filled | {"id": "unfilled"}, filled | {"result": "invalid"}
+    size, verdict = check(only(name, "cases", *cases)).failures
+    assert "the wire's size differs" in size
+    assert "the wire opens" in verdict
+
+
+@pytest.mark.parametrize(
+    ("case_id", "change", "complaint"),
+    [
+        ("parallax-empty-frame", {"refused": True}, "should be refused"),
+        ("parallax-refuse-cut-body", {"refused": False}, "inside a parallax frame"),
+        ("parallax-refuse-cut-body", {"wire": "xyz"}, "not a string of hexadecimal"),
+        ("parallax-exact-frames", {"nonces": []}, "number of frames"),
+        ("kdf-blake3-1", {"kind": "hash"}, "unknown kind"),
+        ("kdf-blake3-1", {"length": 2**30}, "length must be"),
+        ("keystream-blake3-0", {"output": ""}, "empty"),
+    ],
+)
+def test_wrong_outer_verdicts_and_fields(check, case_id, change, complaint):
+    case = case_of("itb-session.json", "cases", case_id) | change
+    (failure,) = check(only("itb-session.json", "cases", case)).failures
+    assert complaint in failure
+
+
+def test_outer_cases_reach_the_backend_unless_counted_as_reference_only(check):
+    broken = ReferenceBackend()
+    broken.xor_keystream = lambda *_: None
+    document = load("upstream/itb-session.json")
+    honest = check(document)
+    assert len(check(document, broken).failures) == honest.passed - honest.reference_only == 66
 
 
 def test_a_chain_given_as_a_checksum(check):
@@ -141,7 +223,7 @@ def test_a_chain_given_as_a_checksum(check):
     [
         ("stream-truncated", {"error": "mac"}, "the error is truncated, but should be mac"),
         ("stream-truncated", {"result": "valid"}, "a valid wire is refused"),
-        ("stream-truncated", {"error": None}, "refused"),
+        ("stream-truncated", {"error": None}, "should be None"),
         ("trailing-byte", {"lenient": False}, "a valid wire is refused"),
         ("message", {"result": "invalid", "error": "mac"}, "the wire opens"),
         ("message", {"result": "invalid", "error": "bad_key"}, "the key is accepted"),

@@ -38,9 +38,9 @@ def one_of(argument: str, value: T, allowed: Collection[T], revision: Revision |
         raise TypeError(f"{argument} must be of type {kind.__name__}")
     value = value.lower() if isinstance(value, str) else value
     if value not in allowed:
-        choices = ", ".join(map(str, allowed))
         if isinstance(allowed, range) and allowed.step == 1:
             raise ValueError(f"{argument} must be from {allowed[0]} to {allowed[-1]}")
+        choices = ", ".join(map(str, allowed))
         raise ValueError(f"{argument} must be one of {choices}{where}; not {value!r}")
     return value
 

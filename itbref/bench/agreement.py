@@ -1,19 +1,21 @@
 """The check that a backend must pass before it is timed."""
 
 import time
+from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
-from ..audit.running import draw_seeds, open_wire, seal
+from ..audit.running import draw_seeds, open_wire, seal, xor_keystream
 from ..audit.trace import Tracer
 from ..errors import DecryptionError
 from ..reference.key import CoreKey
-from ..reference.primitives import ADAPTERS
+from ..reference.outer.keystream import EVERY_BYTE, Keystream, Stripes
 from ..reference.randomness import NOISE_KEY_SIZE, SeededRandom, keystream
-from ..reference.revisions import INTERLOCKED
+from ..reference.revisions import Revision
 from ..reference.stages import REFERENCE, Backend
 from .measure import KEY_BITS, NONCE_BITS, rate
 
-# This fills the smallest container of the benchmark's key, which is more than one tile of a kernel.
+# This fills the benchmark key's smallest `interlocked` container: more than a tile of each kernel.
 LENGTH = 7500
 
 
@@ -31,10 +33,11 @@ def sealed(backend: Backend, key: CoreKey, plaintext: bytes) -> bytes:
     return seal(backend, key, plaintext, SeededRandom(b"sample"), None)
 
 
-def make_sample(primitive: str) -> Sample:
+def make_sample(revision: Revision, primitive: str) -> Sample:
     """Run the reference on random bytes, a run of zeros and a run with no zero."""
     random = SeededRandom(primitive.encode())
-    key = CoreKey(INTERLOCKED, draw_seeds(random, ADAPTERS[primitive], KEY_BITS), None, NONCE_BITS)
+    seeds = draw_seeds(random, revision.adapters[primitive], KEY_BITS)
+    key = CoreKey(revision, seeds, None, NONCE_BITS)
     plaintext = random.read(LENGTH - 2000) + bytes(400) + b"\xff" * 1600
     start = time.perf_counter()
     wire = sealed(REFERENCE, key, plaintext)
@@ -70,3 +73,14 @@ def disagreement(backend: Backend, sample: Sample) -> str | None:
     return (
         None if noise == keystream(backend.noise_cipher, key, LENGTH) else "its keystream differs"
     )
+
+
+def outer_disagreement(backend: Backend, revision: Revision, names: Iterable[str]) -> str | None:
+    """Return which outer cipher's keystream differs from the reference's, whole or in stripes."""
+    for name, stripes in product(names, (EVERY_BYTE, Stripes(4093, 4093, 3 * 4093))):
+        cipher, random = revision.outer_ciphers[name], SeededRandom(name.encode())
+        stream = Keystream(cipher, random.read(cipher.key_size), random.read(cipher.nonce_size))
+        arguments = stream, stripes, 5, bytes(4 * LENGTH)
+        if xor_keystream(backend, *arguments) != xor_keystream(REFERENCE, *arguments):
+            return f"its {name} keystream differs"
+    return None

@@ -4,7 +4,7 @@ import os
 import time
 import timeit
 import warnings
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -43,7 +43,7 @@ class Speed(NamedTuple):
 
 
 class Table(NamedTuple):
-    """One backend's speeds by primitive, and the yardstick taken between its runs."""
+    """One backend's speeds under each named key, and the yardstick taken between its runs."""
 
     speeds: dict[str, Speed]
     yardstick: float
@@ -71,41 +71,44 @@ def round_trip(cipher: Cipher, data: bytes) -> tuple[float, float]:
     return middle - start, end - middle
 
 
-def prepare(backend: Backend, primitive: str, effort: Effort) -> tuple[Cipher, int]:
-    """Return a cipher with no MAC, and the size of message that the effort allows it."""
+def table_key(revision: str, primitive: str) -> Key:
+    """Return a key with no MAC and no outer layers."""
     with warnings.catch_warnings(action="ignore", category=SecurityWarning):
-        key = Key.generate(
-            revision="interlocked",
+        return Key.generate(
+            revision=revision,
             primitive=primitive,
             key_bits=KEY_BITS,
             nonce_bits=NONCE_BITS,
             mac=None,
         )
-    cipher = Cipher(key, backend)
 
+
+def message_size(cipher: Cipher, effort: Effort) -> int:
+    """Return the size of message that the effort allows a cipher."""
     probe = min(round_trip(cipher, os.urandom(PROBE_SIZE)))
     size = FULL_SIZE
     while size > PROBE_SIZE and probe * size / PROBE_SIZE > effort.seconds:
         size //= 2
-    return cipher, size
+    return size
 
 
-def measure(backend: Backend, primitives: Iterable[str], effort: Effort) -> Table:
-    """Return the best speeds on random data.
+def measure(
+    backend: Backend, keys: Mapping[str, Key], effort: Effort, alike: bool = False
+) -> Table:
+    """Return the best speeds on random data: if `alike`, all on the first key's size of message.
 
-    The primitives and the yardstick take turns, so that a slow spell of a shared machine spoils
-    one run of each, and not every run of one.
+    The keys and the yardstick take turns, so that a slow spell of a shared machine spoils one run
+    of each, and not every run of one.
     """
     data = memoryview(os.urandom(FULL_SIZE))
-    jobs = {primitive: prepare(backend, primitive, effort) for primitive in primitives}
-    speeds = {primitive: Speed(size, 0, 0) for primitive, (_, size) in jobs.items()}
+    ciphers = {name: Cipher(key, backend) for name, key in keys.items()}
+    sizes = [message_size(cipher, effort) for cipher in ciphers.values()]
+    speeds = {name: Speed(sizes[0 if alike else i], 0, 0) for i, name in enumerate(ciphers)}
     best_yardstick = 0.0
     for _ in range(effort.runs):
-        for primitive, (cipher, size) in jobs.items():
+        for name, cipher in ciphers.items():
             best_yardstick = max(best_yardstick, yardstick(data[:MIB]))
-            encrypt, decrypt = (
-                rate(size, seconds) for seconds in round_trip(cipher, bytes(data[:size]))
-            )
-            best = speeds[primitive]
-            speeds[primitive] = Speed(size, max(best.encrypt, encrypt), max(best.decrypt, decrypt))
+            size, *best = speeds[name]
+            rates = (rate(size, seconds) for seconds in round_trip(cipher, bytes(data[:size])))
+            speeds[name] = Speed(size, *map(max, best, rates))
     return Table(speeds, best_yardstick)

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from ...reference.revisions import INTERLOCKED
-from . import write_puzzles, write_stages, write_wires
+from ...reference.revisions import FROZEN, INTERLOCKED, LOCKSOUP, Revision
+from . import write_frozen, write_locksoup, write_outer, write_puzzles, write_triple
+from . import write_stages as stages
 from .cases import Case
-from .files import WITHOUT_REVISION
 
 SOURCE = (
     "Written by itbref's pure-Python reference with `itbref vectors write`, not by upstream ITB."
@@ -19,42 +21,90 @@ PUZZLE_SOURCE = (
     " either paper. Section 10 of docs/spec/puzzles.md describes the fields."
 )
 
-# Each file's schema, and what makes each of its lists.
-FILES: dict[str, tuple[str, dict[str, Callable[[], Iterable[Case]]]]] = {
-    "primitives.json": (
+
+class File(NamedTuple):
+    """A file's schema and revision, and what makes each of its lists."""
+
+    schema: str
+    revision: Revision | None
+    lists: dict[str, Callable[[], Iterable[Case]]]
+
+
+FILES = {
+    "primitives.json": File(
         "itb-hash/1",
-        {"permutations": write_stages.permutations, "cases": write_stages.calls},
+        INTERLOCKED,
+        {"permutations": stages.permutations, "cases": partial(stages.calls, INTERLOCKED)},
     ),
-    "macs.json": ("itb-mac/1", {"cases": write_stages.macs}),
-    "itb-chainhash.json": ("itb-chainhash/1", {"cases": write_stages.chains}),
-    "itb-interlock-lanes.json": ("itb-interlock-lanes/1", {"cases": write_stages.lane_digests}),
-    "itb-stages.json": (
+    "primitives-frozen.json": File(
+        "itb-hash/1",
+        FROZEN,
+        {"cases": partial(stages.calls, FROZEN), "chains": partial(stages.chains, FROZEN)},
+    ),
+    "macs.json": File("itb-mac/1", None, {"cases": stages.macs}),
+    "itb-chainhash.json": File(
+        "itb-chainhash/1", INTERLOCKED, {"cases": partial(stages.chains, INTERLOCKED)}
+    ),
+    "itb-interlock-lanes.json": File(
+        "itb-interlock-lanes/1", INTERLOCKED, {"cases": stages.lane_digests}
+    ),
+    "itb-stages.json": File(
         "itb-stages/1",
+        INTERLOCKED,
         {
-            "masks": write_stages.masks,
-            "interlock": write_stages.interlocks,
-            "cobs": write_stages.encodings,
-            "sizes": write_stages.sizes,
-            "pixels": write_stages.containers,
+            "masks": partial(stages.masks, 48),
+            "interlock": partial(stages.interlocks, INTERLOCKED),
+            "cobs": stages.encodings,
+            "sizes": stages.sizes,
+            "pixels": partial(stages.containers, INTERLOCKED),
         },
     ),
-    "itb-triple.json": (
-        "itb-triple/1",
-        {"cases": write_wires.wires, "digests": write_wires.digests},
+    "itb-stages-frozen.json": File(
+        "itb-stages/1",
+        FROZEN,
+        {
+            "masks": partial(stages.masks, 168),
+            "interlock": stages.frozen_interlocks,
+            "pixels": stages.frozen_containers,
+        },
     ),
-    "minimalt.json": ("minimalt/1", {"cases": write_puzzles.minimalt_cases}),
-    "msr.json": ("msr/1", {"primes": write_puzzles.primes, "cases": write_puzzles.msr_cases}),
+    "itb-stages-locksoup.json": File(
+        "itb-stages/1",
+        LOCKSOUP,
+        {"masks": partial(stages.masks, 24), "interlock": partial(stages.interlocks, LOCKSOUP)},
+    ),
+    "itb-triple.json": File(
+        "itb-triple/1", INTERLOCKED, {"cases": write_triple.wires, "digests": write_triple.digests}
+    ),
+    "itb-frozen.json": File(
+        "itb-frozen/1",
+        FROZEN,
+        {
+            "cases": write_frozen.wires,
+            "digests": write_frozen.digests,
+            "outer": partial(write_outer.cases, FROZEN),
+        },
+    ),
+    "itb-locksoup.json": File(
+        "itb-locksoup/1",
+        LOCKSOUP,
+        {"cases": write_locksoup.wires, "digests": write_locksoup.digests},
+    ),
+    "itb-session.json": File(
+        "itb-session/1", INTERLOCKED, {"cases": partial(write_outer.cases, INTERLOCKED)}
+    ),
+    "minimalt.json": File("minimalt/1", None, {"cases": write_puzzles.minimalt_cases}),
+    "msr.json": File(
+        "msr/1", None, {"primes": write_puzzles.primes, "cases": write_puzzles.msr_cases}
+    ),
 }
 
 
 def render(name: str) -> bytes:
     """Return the content of one file."""
-    schema, lists = FILES[name]
-    document: Case = {"schema": schema, "revision": INTERLOCKED.name, "source": SOURCE}
-    if schema in WITHOUT_REVISION:
-        del document["revision"]
-    if not schema.startswith("itb-"):
-        document["source"] = PUZZLE_SOURCE
+    schema, revision, lists = FILES[name]
+    document: Case = {"schema": schema} | ({"revision": revision.name} if revision else {})
+    document["source"] = SOURCE if schema.startswith("itb-") else PUZZLE_SOURCE
     document |= {list_name: list(make()) for list_name, make in lists.items()}
     return (json.dumps(document, indent=1) + "\n").encode()
 

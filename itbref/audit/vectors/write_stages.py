@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import cycle, product
+from typing import Any
 
 from ...reference import cobs
 from ...reference.chainhash import INPUT_LENGTHS, chain
@@ -10,16 +11,16 @@ from ...reference.key import BARRIER_FILLS, NONCE_BITS, CoreKey, seed_sizes
 from ...reference.macs import MACS, Mac
 from ...reference.notation import WORD, integer
 from ...reference.pixels import PIXEL_SIZE
-from ...reference.primitives import ADAPTERS
+from ...reference.primitives import ADAPTERS, Adapter
 from ...reference.randomness import SeededRandom
 from ...reference.record import payload_sizes
-from ...reference.revisions import INTERLOCKED
+from ...reference.revisions import FROZEN, INTERLOCKED, Revision
 from ...reference.stages import REFERENCE
 from .. import running
 from ..trace import numbers
 from .cases import Case, hex_each, key_fields, seed_fields
 from .check_hashes import PERMUTATIONS
-from .check_stages import lanes_digest, lock_deal, masks_of, size_fields
+from .check_stages import lanes_digest, lock_deal, masks_of, read_interlock, size_fields
 
 OTHER_LENGTHS = (0, 1, 15, 16, 24, 25, 32, 56, 57, 64, 129)  # at the edges of pieces and blocks
 
@@ -37,9 +38,15 @@ def permutations() -> Iterator[Case]:
         yield case | {"permutation": name, "input": state.hex(), "output": permute(state).hex()}
 
 
-def calls() -> Iterator[Case]:
+def own_adapters(revision: Revision) -> list[Adapter]:
+    """Return all of `interlocked`'s adapters, or those in which another revision differs."""
+    inherited = () if revision is INTERLOCKED else ADAPTERS.values()
+    return [adapter for adapter in revision.adapters.values() if adapter not in inherited]
+
+
+def calls(revision: Revision) -> Iterator[Case]:
     """One call of each adapter at each length."""
-    for adapter, length in product(ADAPTERS.values(), sorted(INPUT_LENGTHS + OTHER_LENGTHS)):
+    for adapter, length in product(own_adapters(revision), sorted(INPUT_LENGTHS + OTHER_LENGTHS)):
         case, random = new_case(f"{adapter.name}-len{length}")
         key, seed, data = map(random.read, (adapter.key_size, adapter.width, length))
         yield case | {
@@ -60,10 +67,10 @@ def macs() -> Iterator[Case]:
         yield case | {"mac": name, "key": key.hex(), "data": data.hex(), "tag": tag.hex()}
 
 
-def chains() -> Iterator[Case]:
+def chains(revision: Revision) -> Iterator[Case]:
     """ChainHash for each primitive at every allowed key size."""
     lengths = cycle(INPUT_LENGTHS)
-    for adapter in ADAPTERS.values():
+    for adapter in own_adapters(revision):
         for bits, length in zip(seed_sizes(adapter.width), lengths, strict=False):
             case, random = new_case(f"{adapter.name}-{bits}-{length}")
             seed, data = running.draw_seed(random, adapter, bits), random.read(length)
@@ -84,25 +91,46 @@ def lane_digests() -> Iterator[Case]:
         yield case | {"lanes_sha256": lanes_digest(case, INTERLOCKED, REFERENCE).hex()}
 
 
-def masks() -> Iterator[Case]:
+def masks(bits: int) -> Iterator[Case]:
     """Ranks at the ends of both indices, at the carries between words, and at random."""
-    last_lap = 2**128 // (A * B) * A * B
-    edges = (1, B, A * B - B, A * B, 2**32, 2**64, 2**96, last_lap)
-    ranks = [edge + step for edge in edges for step in (-1, 0)] + [2**128 - 1]
+    interlock = INTERLOCKS[bits]
+    (a, b), size = interlock.choices, interlock.rank_size
+    ranks_end = 2 ** (8 * size)
+    carries = (2**shift for shift in range(32, 8 * size, 32))
+    edges = (1, b, a * b - b, a * b, *carries, ranks_end // (a * b) * a * b)
+    ranks = [edge + step for edge in edges for step in (-1, 0)] + [ranks_end - 1]
     random = SeededRandom(b"masks")
-    for rank in ranks + [integer(random.read(16)) for _ in range(16)]:
-        yield {"id": f"rank-{rank:x}", "rank": f"{rank:032x}", "masks": masks_of(rank, REFERENCE)}
+    for rank in ranks + [integer(random.read(size)) for _ in range(16)]:
+        case = {"id": f"rank-{rank:x}", "interlock": bits, "rank": f"{rank:0{2 * size}x}"}
+        yield case | {"masks": masks_of(rank, interlock, REFERENCE)}
 
 
-def interlocks() -> Iterator[Case]:
+def dealt(revision: Revision, name: str, adapter: Adapter, blocks: int, **settings: Any) -> Case:
+    """Return a frame of random blocks and its lanes."""
+    case, random = new_case(name)
+    lock = running.draw_seed(random, adapter, 512)
+    nonce = random.read(settings.pop("nonce_bits", 128) // 8)
+    case |= {"primitive": adapter.name} | seed_fields(lock) | {"interlock_nonce": nonce.hex()}
+    case |= settings
+    frame = random.read(read_interlock(case, revision).block_size * blocks)
+    lanes = running.split(REFERENCE, frame, lock_deal(case, revision, lock, frame, REFERENCE))
+    return case | {"frame": frame.hex(), "lanes": hex_each(lanes)}
+
+
+def interlocks(revision: Revision) -> Iterator[Case]:
     """Frames and lanes under each primitive, with ranks left over in the last group."""
-    for adapter, nonce_bits in zip(ADAPTERS.values(), cycle(NONCE_BITS), strict=False):
-        case, random = new_case(f"interlock-{adapter.name}")
-        lock, nonce = running.draw_seed(random, adapter, 512), random.read(nonce_bits // 8)
-        frame = random.read(BLOCK_SIZE * 67)
-        lanes = running.split(REFERENCE, frame, lock_ranks(INTERLOCKED, lock, nonce, REFERENCE))
-        case |= {"primitive": adapter.name} | seed_fields(lock) | {"interlock_nonce": nonce.hex()}
-        yield case | {"frame": frame.hex(), "lanes": hex_each(lanes)}
+    for adapter, bits in zip(revision.adapters.values(), cycle(NONCE_BITS), strict=False):
+        yield dealt(revision, f"interlock-{adapter.name}", adapter, 67, nonce_bits=bits)
+
+
+def frozen_interlocks() -> Iterator[Case]:
+    """Also both widths at each edge of Layer II, and without it."""
+    yield from interlocks(FROZEN)
+    adapter = FROZEN.adapters["blake2b512"]
+    for bits in FROZEN.interlocks:
+        for blocks in (1, 2, 15, 16, 19, 20, 31, 32):
+            yield dealt(FROZEN, f"i{bits}-{blocks}-blocks", adapter, blocks, interlock=bits)
+        yield dealt(FROZEN, f"i{bits}-desync-off", adapter, 20, interlock=bits, desync=False)
 
 
 def encodings() -> Iterator[Case]:
@@ -137,16 +165,30 @@ def sizes() -> Iterator[Case]:
         yield case | size_fields(case, INTERLOCKED)
 
 
-def containers() -> Iterator[Case]:
+def embedded(revision: Revision, name: str, adapter: Adapter, pixels: int, **settings: Any) -> Case:
+    """Return random payloads and their container."""
+    case, random = new_case(name)
+    key = CoreKey(revision, running.draw_seeds(random, adapter, 512), None, **settings)
+    nonce = random.read(key.nonce_size)
+    payloads = [random.read(size) for size in payload_sizes(pixels)]
+    noise = random.read(PIXEL_SIZE * pixels)
+    regions = revision.regions(key, nonce, pixels, REFERENCE)
+    case |= key_fields(key) | {"main_nonce": nonce.hex(), "payloads": hex_each(payloads)}
+    container = running.embed(REFERENCE, payloads, regions, noise)
+    return case | {"random": noise.hex(), "container": container.hex()}
+
+
+def containers(revision: Revision) -> Iterator[Case]:
     """The pixel layer under each primitive, with 0, 1 and 2 pixels left for the last region."""
-    for number, adapter in enumerate(ADAPTERS.values()):
-        case, random = new_case(f"pixels-{adapter.name}")
-        seeds = running.draw_seeds(random, adapter, 512)
-        key, pixels = CoreKey(INTERLOCKED, seeds, None, NONCE_BITS[number % 3]), 50 + number
-        nonces = Nonces(main=random.read(key.nonce_size), interlock=b"")
-        payloads = [random.read(size) for size in payload_sizes(pixels)]
-        noise = random.read(PIXEL_SIZE * pixels)
-        regions = INTERLOCKED.regions(key, nonces, pixels, REFERENCE)
-        case |= key_fields(key) | {"main_nonce": nonces.main.hex(), "payloads": hex_each(payloads)}
-        container = running.embed(REFERENCE, payloads, regions, noise)
-        yield case | {"random": noise.hex(), "container": container.hex()}
+    for number, adapter in enumerate(revision.adapters.values()):
+        bits = NONCE_BITS[number % 3]
+        yield embedded(revision, f"pixels-{adapter.name}", adapter, 50 + number, nonce_bits=bits)
+
+
+def frozen_containers() -> Iterator[Case]:
+    """Also Layer I, where only the last region is long enough for it, or for its longer tours."""
+    yield from containers(FROZEN)
+    adapter = FROZEN.adapters["blake3"]
+    for mode, n in ((1, 32), (1, 365), (3, 57), (3, 365)):
+        yield embedded(FROZEN, f"mode{mode}-n{n}", adapter, 3 * n - 2, container_mode=mode)
+    yield embedded(FROZEN, "desync-off", adapter, 99, desync=False)

@@ -36,7 +36,7 @@ class Revision(ABC):
 
     @abstractmethod
     def draw_nonces(self, key: CoreKey, random: RandomSource) -> bytes:
-        """Draw a record's nonces: the first N bytes are the main one, the last N the interlock's."""
+        """Draw the nonces: the first N bytes are the main one, and the last N the interlock's."""
 
     @abstractmethod
     def nonce_parts(self, key: CoreKey) -> Sequence[int]:
@@ -48,7 +48,7 @@ class Revision(ABC):
 
     @abstractmethod
     def side(self, key: CoreKey, encoded: Sequence[int], longest: Sequence[int]) -> int:
-        """Return the container's width and height, given how long each lane's COBS is and can be."""
+        """Return the container's side, from the actual and the longest COBS of each lane."""
 
     @abstractmethod
     def has_paths(self, key: CoreKey, side: int) -> bool:

@@ -62,7 +62,7 @@ def chord_cuts(
     pi = posits.round(perturbed_pi(w))
     rho = posits.round(n * pi)
 
-    # Step 1. Measure k half-chords of a circle of radius ρ, at evenly spaced heights y.
+    # Step 1. Measure k half-chords of a circle of radius `rho`, at evenly spaced heights y.
     lengths, g = [], 0
     for j in range(k):
         a = k - 1 - j if w[0] >> 52 & 1 else j

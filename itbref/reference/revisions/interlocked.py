@@ -3,7 +3,7 @@
 The other two are written as differences from it, as their specifications are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import isqrt
 
@@ -12,7 +12,7 @@ from ..interlock import Deal
 from ..key import CoreKey
 from ..macs import TAG_SIZE
 from ..notation import WORD, ceil_div, integer
-from ..outer.ciphers import CIPHERS
+from ..outer.ciphers import CIPHERS, OuterCipher
 from ..paths import rotated
 from ..pixels import PIXEL_PAYLOAD, Region, region_spans
 from ..primitives import ADAPTERS
@@ -47,7 +47,7 @@ class Interlocked(Revision):
     )
 
     adapters = ADAPTERS
-    outer_ciphers = CIPHERS
+    outer_ciphers: Mapping[str, OuterCipher] = CIPHERS
     interlocks: tuple[int, ...] = (48,)
     container_modes: tuple[int, ...] = ()
     modes_without_desync: tuple[int, ...] = ()

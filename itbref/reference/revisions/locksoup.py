@@ -3,9 +3,10 @@
 Only what differs from `interlocked` is here (itb-locksoup.md).
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..key import CoreKey
+from ..outer.ciphers import OuterCipher
 from ..primitives import ADAPTERS
 from ..randomness import RandomSource
 from .interlocked import Interlocked, pixel_floor
@@ -23,7 +24,7 @@ class LockSoup(Interlocked):
     )
 
     adapters = ADAPTERS_OF_V02
-    outer_ciphers = {}  # noqa: RUF012
+    outer_ciphers: Mapping[str, OuterCipher] = {}
     interlocks = (24,)
     seeds_may_repeat = True
 
