@@ -110,8 +110,9 @@ def keygen(output: Path, **options: Any) -> None:
             settings[name] = None
     if settings.get("palette") is not None:
         settings["palette"] = comma_separated(settings["palette"])
-    if "," in settings.get("primitive", ""):
-        settings["primitive"] = comma_separated(settings["primitive"])
+    if "primitive" in settings:
+        names = comma_separated(settings["primitive"])
+        settings["primitive"] = names[0] if len(names) == 1 else names
     try:
         key = Key.generate(**settings)
     except ValueError as error:
