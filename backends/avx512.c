@@ -4,7 +4,7 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-TARGET_BEGIN("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,aes,vaes,bmi2")
+TARGET_BEGIN("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,aes,vaes,bmi2")
 #define AES_LANES 4
 #include "isa/avx512.h"
 #include "isa/aes_x86.h"

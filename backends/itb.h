@@ -201,4 +201,10 @@ uint64_t itb_xcr0(void);
 /* Asks the operating system, where it has the notion, to back a buffer with huge pages. */
 void itb_advise_huge_pages(uint8_t *buffer, size_t size);
 
+/* The name and version of the compiler that built the kernels. */
+const char *itb_compiler(void);
+
+/* Makes a chain of so many dependent additions, each of which takes one cycle of the core. */
+void itb_spin(uint64_t cycles);
+
 #endif

@@ -31,7 +31,7 @@ class Native(NamedTuple):
 
 # All that a file's target pragma lets the compiler use, the implied sets included.
 AVX2 = ("sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "aes", "avx", "avx2")
-AVX512 = ("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi")
+AVX512 = ("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vbmi2")
 
 NATIVE = {
     "portable": Native((), "chacha20"),
@@ -41,7 +41,7 @@ NATIVE = {
         (("vaes", "itb_avx2_vaes"), ("bmi2", "itb_avx2_pext"), ("sha", "itb_avx2_sha")),
     ),
     "avx512": Native(
-        (*AVX2, "fma", "f16c", "bmi2", "vaes", *AVX512),
+        (*AVX2, "fma", "f16c", "bmi2", "gfni", "vaes", *AVX512),
         "aes256-ctr",
         (("avx512ifma", "itb_avx512_ifma"),),
     ),
