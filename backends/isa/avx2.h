@@ -3,7 +3,7 @@
 #include "vectors.h"
 #include "logic_plain.h"
 
-enum { SIPHASH_WAYS = 3, SCAN_WAYS = 1, UNRANK_WAYS = 4 };
+enum { WORD_WAYS = 1, SIPHASH_WAYS = 3, SCAN_WAYS = 1, UNRANK_WAYS = 4 };
 
 /* Rotates lanes of `size` bytes right by `count` whole bytes, with one shuffle. */
 INLINE __m256i rotate_bytes(__m256i x, uint8_t count, uint8_t size) {

@@ -2,7 +2,7 @@
 #define VECTOR_BYTES 64
 #include "vectors.h"
 
-enum { SIPHASH_WAYS = 4, SCAN_WAYS = 2, UNRANK_WAYS = 3 };
+enum { WORD_WAYS = 2, SIPHASH_WAYS = 4, SCAN_WAYS = 2, UNRANK_WAYS = 3 };
 
 /* Compilers turn each pair of shifts into one rotate instruction. */
 INLINE u32v rotate32(u32v x, int count) {

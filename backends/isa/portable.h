@@ -3,7 +3,7 @@
 #include "vectors.h"
 #include "logic_plain.h"
 
-enum { SIPHASH_WAYS = 2, SCAN_WAYS = 1 };
+enum { WORD_WAYS = 1, SIPHASH_WAYS = 2, SCAN_WAYS = 1 };
 
 INLINE u32v rotate32(u32v x, int count) {
     return x >> count | x << (32 - count);

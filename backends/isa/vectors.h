@@ -9,7 +9,8 @@
  *   zero_bytes(p)                    bit i is set if p[i] is zero, for 64 bytes
  *   equal_lanes(a, b)                bit i is set if the 32-bit lanes i are equal
  *   xor3, pick_bits, majority        as in logic_plain.h
- *   SIPHASH_WAYS, SCAN_WAYS          how many vectors SipHash and minimaLT keep in flight */
+ *   WORD_WAYS, SIPHASH_WAYS, SCAN_WAYS   how many states BLAKE and ChaCha, SipHash, and minimaLT
+ *                                        keep in flight */
 
 typedef uint8_t u8v __attribute__((vector_size(VECTOR_BYTES)));
 typedef int8_t i8v __attribute__((vector_size(VECTOR_BYTES)));

@@ -45,8 +45,8 @@ INLINE uint64_t blake_iv(blake_kind kind, size_t i) {
 }
 
 typedef struct {
-    u64v message[16];
-    u64v lower_rows[8]; /* state words 8 to 15: constants, lengths and flags */
+    word message[16];
+    word lower_rows[8]; /* state words 8 to 15: constants, lengths and flags */
 } blake_block;
 
 /* Sets the lower rows for block `index` of a message of `length` bytes. */
@@ -72,13 +72,13 @@ INLINE void blake_describe(blake_block *block, size_t index, size_t length, blak
 }
 
 /* The compression function, for a block whose words from `live` on are zero. `out` may be `h`. */
-INLINE void blake_compress(u64v out[8], const u64v h[8], const blake_block *block, size_t live,
+INLINE void blake_compress(word out[8], const word h[8], const blake_block *block, size_t live,
                            blake_kind kind) {
     static const int rotations_64[4] = {32, 24, 16, 63}, rotations_32[4] = {16, 12, 8, 7};
     const int *rotations = kind == BLAKE2B ? rotations_64 : rotations_32;
     const size_t rounds = kind == BLAKE2B ? 12 : kind == BLAKE2S ? 10 : 7;
 
-    u64v v[16];
+    word v[16];
     EACH (i, 8) {
         v[i] = h[i];
         v[8 + i] = block->lower_rows[i];
@@ -89,16 +89,17 @@ INLINE void blake_compress(u64v out[8], const u64v h[8], const blake_block *bloc
         mix_state(v, true, block->message, order + 8, live, rotations, blake_word_size(kind));
     }
     EACH (i, 8) {
-        out[i] = kind == BLAKE3 ? v[i] ^ v[8 + i] : v[i] ^ v[8 + i] ^ h[i];
+        const word folded = xor_words(v[i], v[8 + i]);
+        out[i] = kind == BLAKE3 ? folded : xor_words(folded, h[i]);
     }
 }
 
 /* Each is a few thousand instructions, so there is one copy. A second block holds what is left of
  * an input of up to 68 bytes. */
-typedef void blake_compressor(u64v out[8], const u64v h[8], const blake_block *block);
+typedef void blake_compressor(word out[8], const word h[8], const blake_block *block);
 
 #define BLAKE_COMPRESSOR(name, live, kind)                                                         \
-    NOINLINE void name(u64v out[8], const u64v h[8], const blake_block *block) {                   \
+    NOINLINE void name(word out[8], const word h[8], const blake_block *block) {                   \
         blake_compress(out, h, block, live, kind);                                                 \
     }
 
@@ -110,7 +111,7 @@ BLAKE_COMPRESSOR(blake3_first, 16, BLAKE3)
 BLAKE_COMPRESSOR(blake3_second, 1, BLAKE3)
 
 /* The first chaining value. BLAKE2's holds its parameters, and BLAKE3's is the key. */
-INLINE void blake_start(u64v h[8], const uint8_t *key, uint64_t parameters, blake_kind kind) {
+INLINE void blake_start(word h[8], const uint8_t *key, uint64_t parameters, blake_kind kind) {
     EACH (i, 8) {
         const uint64_t blake2 = blake_iv(kind, i) ^ (i == 0 ? 0x01010000 | parameters : 0);
         h[i] = broadcast_word(kind == BLAKE3 ? read_le(key + 4 * i, 4) : blake2,
@@ -130,7 +131,7 @@ INLINE void blake(const itb_hash *hash, uint32_t first, size_t count, size_t wor
     memcpy(message, hash->key, prefix);
     memcpy(message + prefix, hash->data, sizeof hash->data);
 
-    u64v start[8], data[8];
+    word start[8], data[8];
     blake_start(start, hash->key, width, kind);
     broadcast_words(data, hash->data, seed_words, size);
 
@@ -141,14 +142,15 @@ INLINE void blake(const itb_hash *hash, uint32_t first, size_t count, size_t wor
         blake_describe(&blocks[b], b, length, kind);
     }
 
-    for (size_t i = 0; i < count; i += VECTOR_BYTES / size) {
-        u64v h[8] = {0};
+    for (size_t i = 0; i < count; i += WORD_WAYS * way_lanes(size)) {
+        word h[8];
+        clear_words(h, 8);
         set_first_words(data, hash, first + i, size);
         for (size_t group = 0; group < hash->calls; group++) {
             EACH (w, seed_words) {
                 const uint64_t component = read_le(hash->groups + width * group + size * w, size);
                 blocks[0].message[prefix / size + w] =
-                    data[w] ^ broadcast_word(component, size) ^ h[w];
+                    xor_words(xor_words(data[w], broadcast_word(component, size)), h[w]);
             }
             compress_first(h, start, &blocks[0]);
             if (block_count == 2) {
@@ -185,7 +187,7 @@ INLINE void blake_stream(const itb_stream *stream, const uint64_t *numbers, size
     const size_t size = blake_word_size(kind), key_blocks = kind != BLAKE3;
     const size_t length = 16 * size * key_blocks + NONCE_SIZE + 8;
 
-    u64v start[8], h[8];
+    word start[8], h[8];
     blake_start(start, stream->key, KEY_SIZE << 8 | 8 * stream->words, kind);
     if (key_blocks) {
         blake_block key = {0};
@@ -197,7 +199,7 @@ INLINE void blake_stream(const itb_stream *stream, const uint64_t *numbers, size
     blake_block block = {0};
     broadcast_words(block.message, stream->nonce, NONCE_SIZE / size, size);
     blake_describe(&block, key_blocks, length, kind);
-    for (size_t i = 0; i < count; i += VECTOR_BYTES / size) {
+    for (size_t i = 0; i < count; i += WORD_WAYS * way_lanes(size)) {
         load_numbers(&block.message[NONCE_SIZE / size], numbers + i, size);
         compress(h, start, &block);
         store_results(out, i, h, stream->words, size);

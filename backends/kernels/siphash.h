@@ -67,7 +67,7 @@ static void siphash24(const itb_hash *hash, uint32_t first, size_t count, size_t
     for (size_t i = 0; i < count; i += SIPHASH_BATCH) {
         u64v head[SIPHASH_WAYS], h[2][SIPHASH_WAYS];
         EACH (way, SIPHASH_WAYS) {
-            head[way] = first_words(hash, first + i + LANES64 * way);
+            head[way] = first_bytes(hash, first + i + LANES64 * way);
             h[0][way] = h[1][way] = broadcast64(0);
         }
         for (size_t group = 0; group < hash->calls; group++) {
@@ -95,8 +95,10 @@ static void siphash24(const itb_hash *hash, uint32_t first, size_t count, size_t
 static void siphash24_stream(const itb_stream *stream, const itb_row numbers, size_t count,
                              itb_row *out) {
     u64v key[2], nonce[2];
-    broadcast_words(key, stream->key, 2, 8);
-    broadcast_words(nonce, stream->nonce, 2, 8);
+    EACH (w, 2) {
+        key[w] = broadcast64(read_le(stream->key + 8 * w, 8));
+        nonce[w] = broadcast64(read_le(stream->nonce + 8 * w, 8));
+    }
     const u64v length = broadcast64(UINT64_C(16) << 56);
 
     sip_state after_first_word[SIPHASH_WAYS];
