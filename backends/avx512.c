@@ -9,7 +9,7 @@ TARGET_BEGIN("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,aes
 #include "isa/avx512.h"
 #include "isa/aes_x86.h"
 #include "isa/partition_pext.h"
-#include "kernels/unrank_planes.h"
+#include "kernels/unrank_narrowing.h"
 #include "kernels/all.h"
 TARGET_END
 

@@ -1,8 +1,8 @@
-/* AVX-512. See vectors.h and kernels/unrank_planes.h for what each operation means. */
+/* AVX-512. See vectors.h for what each operation means. */
 #define VECTOR_BYTES 64
 #include "vectors.h"
 
-enum { WORD_WAYS = 2, SIPHASH_WAYS = 4, SCAN_WAYS = 2, UNRANK_WAYS = 3 };
+enum { WORD_WAYS = 2, SIPHASH_WAYS = 4, SCAN_WAYS = 2 };
 
 /* Compilers turn each pair of shifts into one rotate instruction. */
 INLINE u32v rotate32(u32v x, int count) {
@@ -54,31 +54,4 @@ INLINE u32v majority(u32v a, u32v b, u32v c) {
 
 INLINE uint64_t zero_bytes(const uint8_t *bytes) {
     return _mm512_cmpeq_epi8_mask((__m512i)load(bytes), _mm512_setzero_si512());
-}
-
-typedef __mmask64 byte_flags;
-
-INLINE byte_flags is_negative(u8v x) {
-    return _mm512_movepi8_mask((__m512i)x);
-}
-
-INLINE u8v minus_one_where(byte_flags flags, u8v x) {
-    return (u8v)_mm512_mask_add_epi8((__m512i)x, flags, (__m512i)x, _mm512_set1_epi8(-1));
-}
-
-INLINE u8v choose(byte_flags flags, u8v if_set, u8v if_clear) {
-    return (u8v)_mm512_mask_blend_epi8(flags, (__m512i)if_clear, (__m512i)if_set);
-}
-
-INLINE u8v look_up(const uint8_t table[16], u8v index) {
-    __m512i row = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)table));
-    return (u8v)_mm512_shuffle_epi8(row, (__m512i)index);
-}
-
-INLINE u8v zip_low(u8v a, u8v b) {
-    return (u8v)_mm512_unpacklo_epi8((__m512i)a, (__m512i)b);
-}
-
-INLINE u8v zip_high(u8v a, u8v b) {
-    return (u8v)_mm512_unpackhi_epi8((__m512i)a, (__m512i)b);
 }

@@ -38,6 +38,9 @@ static void store_masked_bytes(uint8_t *to, uint64_t mask, __m512i x) {
     }
 }
 
+#define _mm512_mask_sub_epi16(old, lanes, a, b)                                                    \
+    _mm512_mask_mov_epi16(old, lanes, _mm512_sub_epi16(a, b))
+
 #undef _mm512_maskz_loadu_epi8
 #undef _mm512_mask_storeu_epi8
 #define _mm512_aesenc_epi128 aesenc_blocks
