@@ -51,18 +51,19 @@ KEYSTREAM_SCALE = 384
 
 def has_kernel(hashes: Counted) -> bool:
     """Return whether the C kernels can compute `hashes`: they take only what ITB uses."""
+    adapter, size = hashes.seed.adapter, len(hashes.seed.components)
     return (
-        hashes.seed.adapter in HASH_KERNELS
-        and len(hashes.seed.components)
-        <= min(MAX_COMPONENT_BYTES, MAX_GROUPS * hashes.seed.adapter.width)
+        adapter in HASH_KERNELS
+        and size <= MAX_COMPONENT_BYTES
+        and size <= MAX_GROUPS * adapter.width
         and len(hashes.head) <= 1
-        and len(hashes.data(0)) in INPUT_LENGTHS
+        and len(hashes.head) + 4 + len(hashes.tail) in INPUT_LENGTHS
     )
 
 
 def pointer(buffer: Buffer, writable: bool = False) -> Any:
     """Return `buffer` as a C array, whose len() is in bytes. It pins the buffer while it lives."""
-    return ffi.from_buffer("uint8_t[]", buffer, require_writable=writable)
+    return ffi.from_buffer("uint8_t[]", buffer, writable)
 
 
 def overlay(tables: Iterable[Any]) -> dict[str, Any]:
@@ -162,18 +163,18 @@ class NativeBackend(NativePuzzleStages, Backend):
 
     def _hash(self, hashes: Counted) -> Any:
         """Return an `itb_hash`. cffi refuses a field that is too long, and zeroes the rest."""
-        seed = hashes.seed
-        require(has_kernel(hashes), f"{self.name} has no kernel for this hash, seed or input size")
+        require(has_kernel(hashes), "there is no kernel for this hash, seed or input size")
+        seed, data = hashes.seed, hashes.head + bytes(4) + hashes.tail
         fields = {
             "kernel": self._kernels[HASH_KERNELS[seed.adapter]],
             "words": seed.adapter.width // WORD,
             "calls": len(seed.components) // seed.adapter.width,
-            "length": len(hashes.head) + 4 + len(hashes.tail),
+            "length": len(data),
             "counter_at": len(hashes.head),
             "first": hashes.first % 2**32,
             "key": seed.fixed_key,
             "groups": seed.components,
-            "data": hashes.head + bytes(4) + hashes.tail,
+            "data": data,
         }
         return ffi.new("itb_hash *", fields)
 
@@ -224,7 +225,11 @@ class NativeBackend(NativePuzzleStages, Backend):
 
 def checked_runs(path: Path, limit: int) -> tuple[Any, int]:
     """Return the `itb_run` array of a path that stays below `limit`, and the path's length."""
-    runs = [(run.start, len(run)) for run in path if run]
-    inside = all(run.step == 1 and run.start >= 0 and run.stop <= limit for run in path if run)
-    require(inside, "a path is made of consecutive positions in its buffer")
-    return ffi.new("itb_run[]", runs), sum(length for _, length in runs)
+    runs, steps = [], 0
+    for run in path:
+        if length := len(run):
+            if run.step != 1 or run.start < 0 or run.stop > limit:
+                raise ValueError("a path is made of consecutive positions in its buffer")
+            runs.append((run.start, length))
+            steps += length
+    return ffi.new("itb_run[]", runs), steps

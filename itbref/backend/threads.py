@@ -36,10 +36,12 @@ def run_in_slices(
     A slice starts at a multiple of `unit` and has at most `most_units` of them, so that no call
     holds up Ctrl-C for long. The calling thread is one of the `threads`.
     """
+    if total <= unit:  # A short message makes a dozen such calls.
+        if total:
+            kernel(0, total)
+        return
     units = ceil_div(total, unit)
     rounds = ceil_div(units, threads * most_units)
-    if rounds == 0:
-        return
     size = unit * ceil_div(units, threads * rounds)  # the same number of slices for each thread
     waiting = deque(partial(kernel, at, min(size, total - at)) for at in range(0, total, size))
 

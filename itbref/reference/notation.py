@@ -5,6 +5,7 @@ from typing import TypeAlias
 Buffer: TypeAlias = bytes | bytearray | memoryview
 
 WORD = 8  # bytes
+WORD_MASK = 2**64 - 1
 
 GOLDEN_GAMMA = 0x9E3779B97F4A7C15  # Γ: 2^64 over the golden ratio
 
@@ -26,7 +27,7 @@ def integer(data: Buffer) -> int:
 
 def integers(data: Buffer, size: int) -> list[int]:
     """Read `data` as consecutive little-endian integers of `size` bytes."""
-    return [integer(data[at : at + size]) for at in range(0, len(data), size)]
+    return [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
 
 
 def xor(a: bytes, b: bytes) -> bytes:
@@ -42,7 +43,7 @@ def rotate_left(value: int, count: int, bits: int) -> int:
 def rotl(word: int, count: int) -> int:
     """Rotate a word left by `count` mod 64 places (Frozen 4)."""
     count %= 64
-    return (word << count | word >> (64 - count)) % 2**64
+    return (word << count | word >> (64 - count)) & WORD_MASK
 
 
 def ceil_div(a: int, b: int) -> int:

@@ -15,17 +15,17 @@ def positions(path: Path) -> Iterator[int]:
 
 def rotated(path: Path, count: int) -> list[range]:
     """Return the path that begins `count` steps in, and ends with those that it skipped."""
-    skipped, rest = [], []
-    for run in path:
-        skipped.append(run[:count])
-        rest.append(run[count:])
-        count = max(0, count - len(run))
-    return [run for run in rest + skipped if run]
+    for i, run in enumerate(path):
+        if count < len(run):
+            return [run[count:], *path[i + 1 :], *path[:i], run[:count]]
+        count -= len(run)
+    return list(path)
 
 
 def cuts(n: int, k: int) -> list[int]:
     """Cuts(n, k): the k + 1 edges of k parts, of which the first n mod k are longer by one."""
-    return [j * (n // k) + min(j, n % k) for j in range(k + 1)]
+    size, longer = divmod(n, k)
+    return [j * size + min(j, longer) for j in range(k + 1)]
 
 
 def shuffle(k: int, u: int) -> list[int]:
@@ -41,7 +41,7 @@ def tour(span: range, c: Sequence[int], order: Iterable[int], z: Iterable[int]) 
     """Tour(c, order, z): visit the parts of `span` in `order`, going round each from its own z."""
     path = []
     for j, turn in zip(order, z, strict=True):
-        part = span[c[j] : c[j + 1]]
-        start = turn % len(part)
-        path += [part[start:], part[:start]]
+        begin, end = span.start + c[j], span.start + c[j + 1]
+        start = begin + turn % (end - begin)
+        path += range(start, end), range(begin, start)
     return path

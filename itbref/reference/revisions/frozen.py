@@ -4,15 +4,15 @@ Only what differs from `interlocked` is here (itb-frozen.md). Layers I and II ar
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
+from operator import xor
 from typing import Any
 
 from ..chainhash import Counted, Seed
 from ..interlock import Deal
 from ..key import CoreKey
-from ..notation import chunks, xor
+from ..notation import chunks, integers, le
 from ..outer.ciphers import FROZEN_CIPHERS
 from ..paths import cuts, rotated
 from ..pixels import Region, region_spans
@@ -61,14 +61,14 @@ class Frozen(Interlocked):
         """Frozen 5.1 and 6: Fill(tag, g) is Chain(lock⁺, tag ‖ LE64(g) ‖ φ)."""
         lock = key.seeds.lock
         lock_key = chain_once(backend, lock, LOCK_TAG + nonce)
-        extended = replace(lock, components=lock_key + lock.components)
-        fold = reduce(xor, chunks(nonce, 4))
+        extended = Seed(lock.adapter, lock.fixed_key, lock_key + lock.components)
+        fold = le(reduce(xor, integers(nonce, 4)), 4)
         ranks = Counted(extended, RANK_TAG, bytes(4) + fold)
         workings = {"interlock_nonce": nonce, "nonce_fold": fold}
         if blocks == 1 or not key.desync:
             return Deal.in_order(key.interlock, ranks, blocks)._replace(workings=workings)
 
-        two_fills = backend.chain(replace(ranks, head=LAYER_2_TAG), 2)
+        two_fills = backend.chain(Counted(extended, LAYER_2_TAG, ranks.tail), 2)
         hashes = b"".join(fill[:16] for fill in chunks(two_fills, lock.adapter.width))
         paths, layer2 = desync.layer_2(hashes, blocks)
         return Deal(key.interlock, ranks, paths, workings | {"layer2": layer2})
