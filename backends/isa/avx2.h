@@ -1,5 +1,6 @@
 /* AVX2. See vectors.h and kernels/unrank_planes.h for what each operation means. */
 #define VECTOR_BYTES 32
+#define VECTOR_REGISTER "x"
 #include "vectors.h"
 #include "logic_plain.h"
 

@@ -1,5 +1,6 @@
 /* AVX-512. See vectors.h for what each operation means. */
 #define VECTOR_BYTES 64
+#define VECTOR_REGISTER "v"
 #include "vectors.h"
 
 enum { WORD_WAYS = 2, SIPHASH_WAYS = 4, SCAN_WAYS = 2 };

@@ -10,7 +10,8 @@
  *   equal_lanes(a, b)                bit i is set if the 32-bit lanes i are equal
  *   xor3, pick_bits, majority        as in logic_plain.h
  *   WORD_WAYS, SIPHASH_WAYS, SCAN_WAYS   how many states BLAKE and ChaCha, SipHash, and minimaLT
- *                                        keep in flight */
+ *                                        keep in flight
+ *   VECTOR_REGISTER                  optionally, the asm constraint for a register of this width */
 
 typedef uint8_t u8v __attribute__((vector_size(VECTOR_BYTES)));
 typedef int8_t i8v __attribute__((vector_size(VECTOR_BYTES)));

@@ -22,7 +22,7 @@ NOINLINE void chacha_block(word low[8], word high[8], const word key[8], const w
     word start[16], v[16];
     chacha_start(v, key, input);
     chacha_rounds(v);
-    __asm__("" ::: "memory"); /* Reading the first state again is cheaper than keeping it. */
+    forget_memory(); /* Reading the first state again is cheaper than keeping it. */
     chacha_start(start, key, input);
     EACH (i, 8) {
         low[i] = xor_words(low[i], add_words(v[i], start[i], 4));

@@ -99,22 +99,51 @@ INLINE void store_results(itb_row *out, size_t at, const word *h, size_t rows, s
     }
 }
 
-/* Half of a round of ChaCha or BLAKE: four mixing steps on the columns of the 4 x 4 state, or on
- * its diagonals. Step i adds message words order[2i] and order[2i + 1]; words from `live` on are
- * zero, and ChaCha has none. The steps advance together, so that the CPU finds independent work. */
+/* A state fills the registers. Left to itself, gcc reorders the steps, keeps message words in
+ * registers too, and spills the words that the next step is waiting for. This fixes the order. */
+INLINE word in_registers(word x) {
+#if defined(VECTOR_REGISTER) && !defined(ITB_EMULATED)
+    EACH (i, WORD_WAYS) {
+        __asm__ volatile("" : "+" VECTOR_REGISTER(x.way[i]));
+    }
+#endif
+    return x;
+}
+
+/* Makes the compiler read memory again, instead of keeping what it read before. */
+INLINE void forget_memory(void) {
+    __asm__ volatile("" ::: "memory");
+}
+
+/* Word i of a row of the 4 x 4 state, along the columns or the diagonals. */
+#define WORD_OF(row) v[4 * (row) + (i + (row) * diagonals) % 4]
+
+/* One line of all four mixing steps: row `sum` += row `term`, then row `rotated` takes it in. */
+INLINE void mix_rows(word v[16], bool diagonals, size_t sum, size_t term, size_t rotated, int count,
+                     size_t size) {
+    EACH (i, 4) {
+        WORD_OF(sum) = in_registers(add_words(WORD_OF(sum), WORD_OF(term), size));
+        WORD_OF(rotated) = in_registers(xor_words(WORD_OF(rotated), WORD_OF(sum)));
+    }
+    EACH (i, 4) {
+        WORD_OF(rotated) = in_registers(rotate_words(WORD_OF(rotated), count, size));
+    }
+}
+
+/* Half of a round of ChaCha or BLAKE: four mixing steps on the columns of the state, or on its
+ * diagonals. Step i adds message words order[2i] and order[2i + 1]; words from `live` on are zero,
+ * and ChaCha has none. The steps advance together, so that the CPU finds independent work. */
 INLINE void mix_state(word v[16], bool diagonals, const word *message, const uint8_t *order,
                       size_t live, const int rotations[4], size_t size) {
+    enum { A, B, C, D };
+    forget_memory();
     EACH (half, 2) {
         EACH (i, 4) {
-            word *a = &v[i], *b = &v[4 + (i + diagonals) % 4];
-            word *c = &v[8 + (i + 2 * diagonals) % 4], *d = &v[12 + (i + 3 * diagonals) % 4];
             if (live && order[2 * i + half] < live) {
-                *a = add_words(*a, message[order[2 * i + half]], size);
+                v[i] = in_registers(add_words(v[i], message[order[2 * i + half]], size));
             }
-            *a = add_words(*a, *b, size);
-            *d = rotate_words(xor_words(*d, *a), rotations[2 * half], size);
-            *c = add_words(*c, *d, size);
-            *b = rotate_words(xor_words(*b, *c), rotations[2 * half + 1], size);
         }
+        mix_rows(v, diagonals, A, B, D, rotations[2 * half], size);
+        mix_rows(v, diagonals, C, D, B, rotations[2 * half + 1], size);
     }
 }
