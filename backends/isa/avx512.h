@@ -22,7 +22,7 @@ INLINE u64v multiply_low(u64v a, u64v b) {
 
 INLINE u64v load_sevens(const uint8_t *from) {
     /* Byte j of lane i comes from byte 7i + j. */
-    const u64v index = (u64v){0, 7, 14, 21, 28, 35, 42, 49} * 0x0101010101010101;
+    const u64v index = (u64v){0, 7, 14, 21, 28, 35, 42, 49} * EVERY_BYTE;
     __m512i bytes = _mm512_maskz_loadu_epi8(FIRST_56_BYTES, from);
     return (u64v)_mm512_permutexvar_epi8((__m512i)(index + 0x0706050403020100), bytes);
 }

@@ -22,6 +22,7 @@ typedef double f64v __attribute__((vector_size(VECTOR_BYTES)));
 enum { LANES32 = VECTOR_BYTES / 4, LANES64 = VECTOR_BYTES / 8 };
 
 #define LOW_HALF UINT64_C(0xFFFFFFFF)
+#define EVERY_BYTE UINT64_C(0x0101010101010101)
 
 INLINE u64v load(const void *from) {
     u64v x;

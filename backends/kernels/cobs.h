@@ -35,6 +35,12 @@ static size_t cobs_encode(const uint8_t *lane, size_t size, uint8_t *out) {
             done += room;
             continue;
         }
+        if (zeros == UINT64_MAX) { /* A run of zeros is a run of empty groups. */
+            out[code_at] = at - code_at;
+            memset(out + at, 1, WINDOW);
+            code_at = at + WINDOW - 1;
+            zeros = 0;
+        }
         for (; zeros; zeros &= zeros - 1) {
             const size_t zero_at = at + __builtin_ctzll(zeros);
             out[code_at] = zero_at - code_at;
@@ -57,6 +63,10 @@ static ptrdiff_t cobs_decode(const uint8_t *payload, size_t size, uint8_t *out) 
     for (size_t at = 0; at < end; at += code) {
         code = *(const volatile uint8_t *)(payload + at); /* read once: it bounds the copy */
         if (code == 1) { /* A branch of its own makes runs of zeros quick. */
+            for (; end - at > 8 && read_le(payload + at + 1, 8) == EVERY_BYTE; at += 8) {
+                write_le(out + length, 0, 8);
+                length += 8;
+            }
             out[length++] = 0;
             continue;
         }

@@ -2,8 +2,6 @@
  * bytes share `pos` and `rot`, so whole-word shifts and masks move them all. The runs decide the
  * addresses; no branch or address depends on a hash word or on the payload. */
 
-#define EVERY_BYTE UINT64_C(0x0101010101010101)
-
 /* As 2^24 is 1 modulo 7, adding the 24-bit parts keeps the remainder. For x below 2^27, the
  * first three bits of the fraction of x / 7 are then x mod 7. */
 INLINE u64v modulo_seven(u64v d) {
