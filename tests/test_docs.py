@@ -20,6 +20,8 @@ EXAMPLES = [
     *examples("usage.md"),
     *examples("backends.md"),
     *examples("puzzles.md"),
+    *examples("crosscheck.md"),
+    *examples("porting.md"),
     *(example for example in examples("../README.md") if ".venv" not in example[1]),
 ]
 
@@ -29,7 +31,8 @@ def test_examples(tmp_path, language, code):
     (tmp_path / "notes.txt").write_text("notes")
     command = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run([*command, code], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    environment = os.environ | {"PATH": path, "EXAMPLES": str(ROOT / "docs/examples")}
+    subprocess.run([*command, code], cwd=tmp_path, env=environment, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,6 +10,7 @@ import click
 from ..errors import Error, PuzzleArgumentError
 from .backends import backends
 from .bench import bench
+from .crosscheck import crosscheck
 from .crypt import decrypt, encrypt
 from .keys import inspect, keygen, rekey
 from .puzzle import puzzle
@@ -51,7 +52,18 @@ Example:
 
 @click.group(
     cls=Commands,
-    commands=[keygen, encrypt, decrypt, inspect, rekey, backends, vectors, bench, puzzle],
+    commands=[
+        keygen,
+        encrypt,
+        decrypt,
+        inspect,
+        rekey,
+        backends,
+        vectors,
+        crosscheck,
+        bench,
+        puzzle,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=EXAMPLE,
 )

@@ -39,7 +39,7 @@ def shuffle(k: int, u: int) -> list[int]:
 
 def tour(span: range, c: Sequence[int], order: Iterable[int], z: Iterable[int]) -> list[range]:
     """Tour(c, order, z): visit the parts of `span` in `order`, going round each from its own z."""
-    path = []
+    path: list[range] = []
     for j, turn in zip(order, z, strict=True):
         begin, end = span.start + c[j], span.start + c[j + 1]
         start = begin + turn % (end - begin)

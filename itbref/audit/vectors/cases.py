@@ -1,5 +1,7 @@
 """The fields that several schemas share, read and written (Triple 14.1, Frozen 13)."""
 
+import json
+import re
 from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any, TypeAlias
@@ -17,6 +19,8 @@ Case: TypeAlias = dict[str, Any]
 
 # Raises Mismatch if the case fails. Returns whether it went through the backend's own stages.
 Check: TypeAlias = Callable[[Case, Revision, Backend], bool]
+
+HEX_BYTES = re.compile("(?:[0-9a-fA-F]{2})*+")
 
 # The optional fields of a key, each with its name in `CoreKey`.
 SETTINGS = {
@@ -42,6 +46,31 @@ def expect(what: str, actual: object, expected: object) -> None:
         at = next(i for i in count() if actual[i : i + 1] != expected[i : i + 1])
         raise Mismatch(f"{what} differs from byte {at}")
     raise Mismatch(f"{what} differs")
+
+
+def written(value: Any) -> Any:
+    """Return a result as JSON holds it: bytes in hexadecimal, also inside a list."""
+    if isinstance(value, list | tuple):
+        return [written(item) for item in value]
+    return value.hex() if isinstance(value, bytes | bytearray) else value
+
+
+def expect_written(what: str, actual: Any, expected: Any) -> None:
+    """Like `expect`, for two values as JSON holds them. Hex digits may be of either case."""
+    if isinstance(actual, list) and isinstance(expected, list):
+        expect(f"the length of {what}", len(actual), len(expected))
+        for i, pair in enumerate(zip(actual, expected, strict=True)):
+            expect_written(f"{what}[{i}]", *pair)
+    elif all(isinstance(text, str) and HEX_BYTES.fullmatch(text) for text in (actual, expected)):
+        expect(what, bytes.fromhex(actual), bytes.fromhex(expected))
+    elif actual != expected or type(actual) is not type(expected):
+        ours, theirs = (shorten(json.dumps(value), 70) for value in (expected, actual))
+        raise Mismatch(f"{what} differs: {theirs}, where the case has {ours}")
+
+
+def shorten(text: str, most: int) -> str:
+    """Return the beginning of a long text."""
+    return text if len(text) <= most else f"{text[:most]}..."
 
 
 def unhex(case: Case, field: str) -> bytes:

@@ -3,14 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...errors import Error
 from ...reference.revisions import INTERLOCKED, REVISIONS, Revision
 from ...reference.stages import Backend
-from . import check_hashes, check_outer, check_puzzles, check_stages, check_wires
-from .cases import Check, Mismatch
+from ..port import Port
+from . import check_calls, check_hashes, check_outer, check_puzzles, check_stages, check_wires
+from .cases import Case, Check, Mismatch
+from .questions import Topic, examine
 
 MAX_FILE_SIZE = 2**26
 
@@ -43,10 +46,11 @@ SCHEMAS: dict[str, dict[str, Check]] = {
         "digests": check_wires.check_digest,
     },
     "itb-session/1": {"cases": check_outer.check_outer},
+    check_calls.SCHEMA: {"cases": check_calls.check_call},
     "minimalt/1": {"cases": check_puzzles.check_minimalt},
     "msr/1": {"primes": check_puzzles.check_prime, "cases": check_puzzles.check_msr},
 }
-WITHOUT_REVISION = ("itb-mac/1", "minimalt/1", "msr/1")
+WITHOUT_REVISION = ("itb-mac/1", check_calls.SCHEMA, "minimalt/1", "msr/1")
 
 
 @dataclass
@@ -70,8 +74,11 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path]:
         yield from sorted(path.rglob("*.json")) or [path]
 
 
-def check_file(path: Path, backend: Backend) -> Report:
-    """Check every case of every list, and go on after a failure."""
+def check_file(path: Path, backend: Backend, port: Port | None = None) -> Report:
+    """Check every case of every list, and go on after a failure.
+
+    With a port, each case that has a question for it goes there instead.
+    """
     report = Report()
     try:
         document = read_document(path)
@@ -86,11 +93,30 @@ def check_file(path: Path, backend: Backend) -> Report:
         elif not isinstance(cases, list):
             report.failures.append(f"{name} must be a list")
         else:
+            check = checks[name]
+            if port:
+                check = partial(check_on_port, port, document["schema"], name, check)
             for position, case in enumerate(cases):
-                run_case(checks[name], case, f"{name}[{position}]", revision, backend, report)
+                run_case(check, case, f"{name}[{position}]", revision, backend, report)
     if not report.passed and not report.failures:
         report.failures.append("the file holds no case")
     return report
+
+
+def check_on_port(
+    port: Port,
+    schema: str,
+    name: str,
+    own_check: Check,
+    case: Case,
+    revision: Revision,
+    backend: Backend,
+) -> bool:
+    """Check a case of the list `name` on a port, or else as "reference only"."""
+    if examine(port, Topic(schema, name, None if schema in WITHOUT_REVISION else revision), case):
+        return True
+    own_check(case, revision, backend)
+    return False
 
 
 def read_document(path: Path) -> dict[str, Any]:

@@ -1,81 +1,31 @@
-"""Hypothesis strategies aimed at the kernels' edges."""
+"""The cipher's keys, messages, and the inputs of its stages."""
 
+from collections.abc import Sequence
 from math import comb
 from random import Random
 
-from hypothesis import settings
 from hypothesis import strategies as st
+from hypothesis.strategies import DrawFn, SearchStrategy
 
-from itbref.audit.running import draw_seed
-from itbref.reference.chainhash import INPUT_LENGTHS, Counted, Seed
-from itbref.reference.key import BARRIER_FILLS, NONCE_BITS, CoreKey, Seeds, seed_sizes
-from itbref.reference.macs import MACS, Mac
-from itbref.reference.outer.keystream import EVERY_BYTE, Keystream, Stripes
-from itbref.reference.outer.parallax import Parallax
-from itbref.reference.outer.wrapper import Wrapper
-from itbref.reference.primitives import ADAPTERS, FROZEN_ADAPTERS
-from itbref.reference.randomness import SeededRandom
-from itbref.reference.session import Session
+from ...audit.running import draw_seed
+from ...reference import frame
+from ...reference.chainhash import INPUT_LENGTHS, Counted, Seed
+from ...reference.interlock import Interlock
+from ...reference.key import BARRIER_FILLS, NONCE_BITS, CoreKey, Seeds, seed_sizes
+from ...reference.macs import MACS, Mac
+from ...reference.outer.ciphers import OuterCipher
+from ...reference.outer.keystream import EVERY_BYTE, Keystream, Stripes
+from ...reference.outer.parallax import Parallax
+from ...reference.outer.wrapper import Wrapper
+from ...reference.paths import Path
+from ...reference.primitives import ADAPTERS, Adapter
+from ...reference.randomness import SeededRandom
+from ...reference.revisions import Revision
+from ...reference.session import Session
+from .data import TILE, contents, counts, random_bytes, secrets
 
-TILE = 384
-
-# Vectors, the kernels' batches of vectors, and tiles.
-WIDTHS = (1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 128, 192, TILE, 2 * TILE, 4 * TILE)
-
-# The reference takes a millisecond or so for one call of these, and microseconds for the others.
-SLOW = ("aesitb128", "areion256", "areion512", "aescmac", "siphash24", "chacha20")
-
-# All fourteen functions, by the names of their kernels.
-EVERY_ADAPTER = {a.hash.__name__: a for a in (*ADAPTERS.values(), *FROZEN_ADAPTERS.values())}
-QUICK = [adapter for name, adapter in ADAPTERS.items() if name not in SLOW]
-
-
-def share(fraction):
-    """Settings with a fraction, or a multiple, of the profile's number of examples."""
-    return settings(max_examples=max(1, round(fraction * settings().max_examples)))
-
-
-def counts(most, least=0, widths=WIDTHS):
-    """Numbers on either side of a multiple of each width, or any number."""
-    near = {width * k + step for width in widths for k in (1, 2, 3) for step in (-1, 0, 1)}
-    edges = sorted(n for n in near if least <= n <= most) or [least]
-    return st.sampled_from(edges) | st.sampled_from(edges[::-1]) | st.integers(least, most)
-
-
-def random_bytes(size):
-    """Bytes that cost Hypothesis one choice, however many there are."""
-    return st.integers(0, 2**32).map(lambda seed: Random(seed).randbytes(size))
-
-
-def contents(size):
-    """Random, all-zero, all-one, zero-free, sparse or single-bit data."""
-    sparse = bytes(byte if byte < 32 else 0 for byte in range(256))
-    one_bit = st.integers(0, max(0, 8 * size - 1)).map(
-        lambda bit: (1 << bit if size else 0).to_bytes(size, "little")
-    )
-    return st.one_of(
-        random_bytes(size),
-        st.sampled_from([bytes(size), b"\xff" * size]),
-        random_bytes(size).map(lambda data: data.replace(b"\0", b"\x80")),
-        random_bytes(size).map(lambda data: data.translate(sparse)),
-        one_bit,
-    )
-
-
-def secrets(size):
-    return st.one_of(*[random_bytes(size)] * 2, st.sampled_from([bytes(size), b"\xff" * size]))
-
-
-# The thread count, and a slice unit small enough for a short input to span several slices.
-threading = st.fixed_dictionaries(
-    {
-        "threads": st.integers(1, 7),
-        "slice_unit": st.sampled_from([None, None, 1, 3, 16, 49, TILE, TILE + 1]),
-    }
-)
-
-# How far past a 64-byte boundary a buffer starts.
-misalignments = st.integers(0, 63)
+# The reference takes microseconds for one call of these, and a millisecond or so for the others.
+QUICK = [ADAPTERS[name] for name in ("blake2b256", "blake2b512", "blake2s", "blake3")]
 
 # Counters just before a carry into each byte, and before the wrap.
 first_counters = st.just(0) | st.builds(
@@ -86,13 +36,21 @@ first_counters = st.just(0) | st.builds(
 
 
 @st.composite
-def seeds(draw, adapter, most_calls=17):
+def seeds(draw: DrawFn, adapter: Adapter, most_calls: int = 17) -> Seed:
+    """Seeds of one group up to one more than the longest key has."""
     calls = draw(st.integers(1, min(most_calls, 256 // adapter.width + 1)))
     return Seed(adapter, draw(secrets(adapter.key_size)), draw(secrets(calls * adapter.width)))
 
 
 @st.composite
-def hashes(draw, adapter, most_calls=17, lengths=INPUT_LENGTHS, counter_at=(0, 1)):
+def hashes(
+    draw: DrawFn,
+    adapter: Adapter,
+    most_calls: int = 17,
+    lengths: Sequence[int] = INPUT_LENGTHS,
+    counter_at: Sequence[int] = (0, 1),
+) -> Counted:
+    """Counted hashes, whose counter may be about to carry or to wrap."""
     length, at = draw(st.sampled_from(lengths)), draw(st.sampled_from(counter_at))
     data = draw(secrets(length))
     return Counted(
@@ -100,15 +58,15 @@ def hashes(draw, adapter, most_calls=17, lengths=INPUT_LENGTHS, counter_at=(0, 1
     )
 
 
-def rank_hashes(adapter):
+def rank_hashes(adapter: Adapter) -> SearchStrategy[Counted]:
     return hashes(adapter, most_calls=2, lengths=[13], counter_at=[1])
 
 
-def pixel_hashes(adapter):
+def pixel_hashes(adapter: Adapter) -> SearchStrategy[Counted]:
     return hashes(adapter, most_calls=2, lengths=[20, 36, 68], counter_at=[0])
 
 
-def indices(positions, picks):
+def indices(positions: int, picks: int) -> SearchStrategy[int]:
     """Indices for Unrank at which a pick changes, or a limb of the kernels' arithmetic carries."""
     total = comb(positions, picks)
     index_of_set = st.integers(0, 2**32).map(
@@ -128,7 +86,8 @@ def indices(positions, picks):
     return st.builds(lambda edge, step: (edge + step) % total, edges, st.integers(-1, 1))
 
 
-def extreme_ranks(interlock):
+def extreme_ranks(interlock: Interlock) -> SearchStrategy[int]:
+    """Ranks at which a quotient, a remainder or a pick changes."""
     (a, b), picks, end = interlock.choices, interlock.bits // 3, 2 ** (8 * interlock.rank_size)
     laps, limbs = end // (a * b), interlock.rank_size // 4
     return st.one_of(
@@ -151,21 +110,17 @@ def extreme_ranks(interlock):
     )
 
 
-extreme_words = st.builds(
-    lambda edge, step: (edge + step) % 2**64,
-    st.integers(0, 64).map(lambda bits: 2**bits) | st.integers(0, 2**64),
-    st.integers(-7, 7),
-)
-
-# Runs of non-zero bytes that end around a window of 64 or a full group of 254.
-run_lengths = st.sampled_from([0, 0, 1, 253, 254, 255]) | counts(800, widths=(16, 64, 254))
-lanes = st.lists(run_lengths.flatmap(random_bytes), min_size=1, max_size=10).map(
-    lambda runs: b"\0".join(run.replace(b"\0", b"\xff") for run in runs)
-) | counts(1100, widths=(64, 254, 256)).flatmap(contents)
+def lanes() -> SearchStrategy[bytes]:
+    """Runs of zeros, and of other bytes, that end around a window of 64 or a full group of 254."""
+    lengths = st.sampled_from([0, 0, 1, 253, 254, 255]) | counts(800, widths=(16, 64, 254))
+    runs = lengths.flatmap(random_bytes).map(lambda run: run.replace(b"\0", b"\xff"))
+    zeros = counts(200, widths=(8, 64)).map(bytes)
+    joined = st.lists(st.one_of(runs, runs, zeros), min_size=1, max_size=10).map(b"\0".join)
+    return joined | counts(1100, widths=(64, 254, 256)).flatmap(contents)
 
 
 @st.composite
-def paths(draw, span):
+def paths(draw: DrawFn, span: range) -> Path:
     """Any order of runs that covers `span`."""
     cuts = draw(st.lists(counts(len(span)), max_size=4))
     edges = [0, *sorted(cuts), len(span)]
@@ -173,7 +128,9 @@ def paths(draw, span):
 
 
 @st.composite
-def keys(draw, revision, adapters, most_bits=2048):
+def keys(
+    draw: DrawFn, revision: Revision, adapters: Sequence[Adapter], most_bits: int = 2048
+) -> CoreKey:
     """Keys whose seeds take any of `adapters`, which have one width, and any size."""
     random = SeededRandom(draw(st.binary(max_size=4)))
     sizes = st.sampled_from([bits for bits in seed_sizes(adapters[0].width) if bits <= most_bits])
@@ -188,7 +145,7 @@ def keys(draw, revision, adapters, most_bits=2048):
     return CoreKey(
         revision,
         drawn,
-        mac and Mac(mac, random.read(32)),
+        Mac(mac, random.read(32)) if mac else None,
         nonce_bits=draw(st.sampled_from(NONCE_BITS)),
         barrier_fill=draw(st.sampled_from(BARRIER_FILLS if most_bits > 512 else BARRIER_FILLS[:2])),
         tag_stub=draw(st.sampled_from([32, 16, 64])),
@@ -198,23 +155,39 @@ def keys(draw, revision, adapters, most_bits=2048):
     )
 
 
+@st.composite
+def messages(draw: DrawFn, key: CoreKey, most: int) -> tuple[bytes, int | None]:
+    """A plaintext, and None for a message or a chunk size that gives up to three records.
+
+    The frame ends around a block, and the lanes around a COBS group or a tile.
+    """
+    block_size, widths = key.interlock.block_size, (1, 16, 127, 224, TILE, 4 * TILE)
+    blocks = draw(counts(most // block_size, least=1, widths=widths))
+    length = max(0, block_size * blocks - frame.PREFIX - draw(st.integers(0, block_size - 1)))
+    sizes = {max(1, size) for size in (length + 1, length, length - 1, length // 2)}
+    forms = st.none() | st.sampled_from(sorted(sizes)) if key.revision.has_streams else st.none()
+    return draw(contents(length)), draw(forms)
+
+
 segments = st.sampled_from([1, 5, 17, 31, 65, 127, 4093, 65_521])
 
 
 @st.composite
-def sessions(draw, core):
+def sessions(draw: DrawFn, core: CoreKey) -> Session:
     """The core key with any outer layers."""
     ciphers = st.sampled_from(list(core.revision.outer_ciphers.values()))
     masters = st.sampled_from([32, 33, 128]).flatmap(random_bytes)
     palettes = st.lists(ciphers, min_size=3, max_size=9).map(tuple)
     parallaxes = st.builds(Parallax, palettes, segments, masters)
     wrappers = st.builds(Wrapper, ciphers, masters)
-    layers = [(parallaxes, wrappers), (parallaxes, st.none()), (st.none(), wrappers)]
-    return Session(core, *map(draw, draw(st.sampled_from(layers))))
+    parallax, wrapper = draw(st.sampled_from([(True, True), (True, False), (False, True)]))
+    return Session(
+        core, draw(parallaxes) if parallax else None, draw(wrappers) if wrapper else None
+    )
 
 
 @st.composite
-def keystreams(draw, cipher):
+def keystreams(draw: DrawFn, cipher: OuterCipher) -> tuple[Keystream, int]:
     """A keystream and a position in it, at which AES's counter may be about to carry."""
     carries = st.sampled_from([32, 64, 128]).map(lambda bits: (2**bits - 3).to_bytes(16, "big"))
     nonce = draw(secrets(16) | carries)[: cipher.nonce_size]
@@ -224,7 +197,7 @@ def keystreams(draw, cipher):
 
 
 @st.composite
-def stripes(draw):
+def stripes(draw: DrawFn) -> Stripes:
     """Every byte, or stripes that are narrower or wider than a block, and close or far apart."""
     width = draw(segments | counts(200, least=1, widths=(8, 16, 32, 64)))
     period = width * draw(st.sampled_from([3, 1, 2, 9, 255])) + draw(st.sampled_from([0, 0, 1]))

@@ -1,0 +1,146 @@
+"""One call of one stage, as a value: it can be made on any backend, compared and saved."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, cast
+
+from ..backend.extension import ffi
+from ..backend.native import NativeBackend
+from ..reference.chainhash import Counted
+from ..reference.puzzles.common import unwatched
+from ..reference.randomness import NoiseCipher
+from ..reference.stages import REFERENCE, Backend
+from ..reference.workspace import plain_buffer
+from . import running
+
+MARGIN = 320  # bytes
+ALIGNMENT = 64
+
+READS_ITS_OUTPUT = ("embed", "xor_keystream")
+
+
+class Call(NamedTuple):
+    """A stage of `Backend`, and its inputs by the names that `STAGES` gives them."""
+
+    stage: str
+    arguments: dict[str, Any]
+
+
+class Conditions(NamedTuple):
+    """What must not change a result. The first two matter only to the C backends."""
+
+    threads: int = 1
+    slice_unit: int | None = None  # a small one lets a short input span several slices
+    misalignment: int = 0  # how far past a 64-byte boundary each buffer starts
+
+
+class Trespass(Exception):
+    """A stage wrote where it must not."""
+
+
+def chain(backend: Backend, hashes: Counted, count: int, entries: Sequence[int]) -> list[bytes]:
+    """Return some of `count` entries. The reference would be slow to compute them all."""
+    joined, width = backend.chain(hashes, count), hashes.seed.adapter.width
+    if len(joined) != count * width:
+        raise ValueError(f"{len(joined)} bytes are not {count} entries")
+    return [joined[width * i : width * (i + 1)] for i in entries]
+
+
+def keystream(backend: Backend, cipher: NoiseCipher, key: bytes, size: int) -> bytes:
+    """Return a sender's noise."""
+    out = plain_buffer(size)
+    backend.keystream(cipher, key, out)
+    return bytes(out)
+
+
+STAGES: dict[str, Callable[..., Any]] = {
+    "chain": chain,
+    "split": running.split,
+    "merge": running.merge,
+    "cobs_encode": running.cobs_encode,
+    "cobs_decode": running.cobs_decode,
+    "embed": running.embed,
+    "extract": running.extract,
+    "keystream": keystream,
+    "xor_keystream": running.xor_keystream,
+    "search": lambda b, start, target, count: b.search(start, target, count, unwatched),
+    "screen": lambda b, solutions, clients, verifier: b.screen(solutions, clients, verifier),
+    "expand": lambda b, seed, size: b.expand(seed, size),
+    "power": lambda b, base, exponent, modulus: b.power(base, exponent, modulus, unwatched),
+    "lucas": lambda b, P, prime: b.lucas(P, prime, unwatched),
+    "jacobi": lambda b, a, n: b.jacobi(a, n),
+    "square": lambda b, x, modulus, quotient: b.square(x, modulus, quotient),
+}
+
+
+def expected(call: Call) -> Any:
+    """Return the reference's result."""
+    if call.stage == "chain":
+        return [call.arguments["hashes"].entry(i) for i in call.arguments["entries"]]
+    return STAGES[call.stage](REFERENCE, **call.arguments)
+
+
+def perform(backend: Backend, call: Call, conditions: Conditions) -> Any:
+    """Return a backend's result. Raises Trespass, or whatever the backend does."""
+    watched = Fenced(under(conditions, backend), conditions.misalignment)
+    return STAGES[call.stage](cast(Backend, watched), **call.arguments)
+
+
+def under(conditions: Conditions, backend: Backend) -> Backend:
+    """Return the backend, set to share out its work so."""
+    if isinstance(backend, NativeBackend):
+        backend = copy.copy(backend)
+        backend.threads = conditions.threads
+        if conditions.slice_unit:
+            backend.slice_unit = backend.search_unit = conditions.slice_unit
+    return backend
+
+
+@contextmanager
+def fenced(content: bytes, misalignment: int, margin: int) -> Iterator[memoryview]:
+    """Lend a copy of `content` between margins of one byte value, which must stay as they are."""
+    memory = bytearray([margin]) * (len(content) + 2 * MARGIN)
+    address = int(ffi.cast("uintptr_t", ffi.from_buffer(memory))) if ffi else 0
+    start = MARGIN - ALIGNMENT + (misalignment - address) % ALIGNMENT
+    end = start + len(content)
+    memory[start:end] = content
+    yield memoryview(memory)[start:end]
+    if set(memory[:start] + memory[end:]) != {margin}:
+        raise Trespass("it writes outside a buffer")
+
+
+class Fenced:
+    """Gives a backend's stages misaligned copies of their buffers, and watches what they write."""
+
+    def __init__(self, inner: Backend, misalignment: int) -> None:
+        self._inner, self._misalignment = inner, misalignment
+
+    def __getattr__(self, stage: str) -> Callable[..., Any]:
+        return lambda *arguments: self._run(stage, arguments)
+
+    def _run(self, stage: str, arguments: Sequence[Any]) -> Any:
+        copies: list[tuple[memoryview, memoryview, bool]] = []
+
+        def place(argument: Any, is_output: bool) -> Any:
+            if type(argument) is list:
+                return [place(item, is_output) for item in argument]
+            if not isinstance(argument, memoryview):
+                return argument
+            junk = is_output and stage not in READS_ITS_OUTPUT
+            content = b"\x5a" * len(argument) if junk else bytes(argument)
+            # Each has its own margin byte, so that copying one's margin over another's shows too.
+            placed = stack.enter_context(fenced(content, self._misalignment, 0xA5 + len(copies)))
+            copies.append((argument, placed, is_output))
+            return placed
+
+        with ExitStack() as stack:
+            *inputs, last = arguments
+            placed = [*(place(argument, False) for argument in inputs), place(last, True)]
+            result = getattr(self._inner, stage)(*placed)
+            for original, used, is_output in copies:
+                if is_output:
+                    original[:] = used
+                elif used != original:
+                    raise Trespass("it writes to an input")
+        return result

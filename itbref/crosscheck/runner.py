@@ -1,0 +1,104 @@
+"""Running properties under Hypothesis, for a number of examples or for a time."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+from math import inf
+from time import monotonic
+from typing import Any
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis import strategies as st
+
+from ..audit.port import PortError
+from .properties import Disagreement, Property
+
+DEFAULT_EXAMPLES = 20
+SHRINKING_SECONDS = 30  # at most
+
+# A timed run goes round all the properties with few examples, and then with more.
+FIRST_ROUND, LONGEST_ROUND = 5, 200
+
+
+class Stop(BaseException):
+    """Ends a Hypothesis run at once, which an ordinary exception does not."""
+
+
+def run_property(
+    each: Property, subject: Any, examples: int, seed: int, deadline: float = inf
+) -> int:
+    """Return how many examples held, or raise the smallest Disagreement that was found."""
+    held = 0
+    failures: list[Disagreement] = []
+
+    @hypothesis.seed(f"{seed} {each.name}")
+    @hypothesis.settings(
+        max_examples=each.examples(examples),
+        deadline=None,
+        database=None,
+        phases={Phase.generate, Phase.shrink} & {*hypothesis.settings().phases},
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    @hypothesis.given(st.data())
+    def test(data: st.DataObject) -> None:
+        nonlocal held, deadline
+        try:
+            each.check(data.draw, subject)
+        except Disagreement as failure:
+            if not failures:
+                deadline = monotonic() + SHRINKING_SECONDS
+            failures.append(failure)
+            if monotonic() > deadline or isinstance(failure.__cause__, PortError):
+                raise Stop from None
+            raise
+        held += 1
+        if monotonic() > deadline:
+            raise Stop
+
+    try:
+        test()
+    except Stop:
+        pass
+    except Exception:  # After a failure, Hypothesis may take a stop for flakiness.
+        if not failures:
+            raise
+    if failures:
+        raise min(failures, key=size)
+    return held
+
+
+def size(failure: Disagreement) -> tuple[bool, int]:
+    """Order failures by their files. A port's wrong answer tells more than its silence."""
+    return isinstance(failure.__cause__, PortError), len(json.dumps(failure.vector))
+
+
+def rounds(examples: int | None, seconds: float | None) -> Iterator[int]:
+    """Yield the number of examples of each round."""
+    if examples is not None or seconds is None:
+        yield DEFAULT_EXAMPLES if examples is None else examples
+    else:
+        yield from (min(FIRST_ROUND << i, LONGEST_ROUND) for i in count())
+
+
+def run(
+    properties: Sequence[Property],
+    subject: Any,
+    examples: int | None,
+    seconds: float | None,
+    seed: int,
+    after_each: Callable[[Property], object] = lambda _: None,
+) -> dict[str, int]:
+    """Return how many examples of each property held. Stops at the first that fails."""
+    deadline = inf if seconds is None else monotonic() + seconds
+    held = Counter[str]()
+    for number, asked in enumerate(rounds(examples, seconds)):
+        for each in properties:
+            if monotonic() > deadline:
+                return dict(+held)
+            held[each.name] += run_property(each, subject, asked, seed + (number << 32), deadline)
+            after_each(each)
+    return dict(+held)

@@ -1,0 +1,48 @@
+"""Backends with one stage of their own, which is right or has a small fault."""
+
+from itbref.backend.selection import select
+from itbref.reference.stages import ReferenceBackend
+
+
+class Right(ReferenceBackend):
+    name = "right"
+
+    def cobs_encode(self, lane, out):
+        return select("portable").cobs_encode(lane, out)
+
+
+class LastGroup(ReferenceBackend):
+    """Leaves out the empty group after a full one."""
+
+    name = "last\x1b[2Jgroup"
+
+    def cobs_encode(self, lane, out):
+        length = super().cobs_encode(lane, out)
+        return length - (length > 255 and out[length - 256] == 0xFF and lane[-1] != 0)
+
+
+def spoilt(result):
+    match result:
+        case bytes():
+            return result[:-1] + bytes(byte ^ 1 for byte in result[-1:])
+        case list():
+            return [*result[:-1], "busy"]
+    return (result or 0) + 1
+
+
+def wrong_in(stage):
+    """Return the reference with one bit changed in the last output of a stage."""
+
+    def run(*arguments):
+        result = getattr(ReferenceBackend(), stage)(*arguments)
+        out = arguments[-1][-1] if isinstance(arguments[-1], list) else arguments[-1]
+        if not isinstance(out, memoryview):
+            return spoilt(result)
+        if len(out):
+            out[-1 if result is None else 0] ^= 1
+        return result
+
+    backend = ReferenceBackend()
+    backend.name = "wrong"
+    setattr(backend, stage, run)
+    return backend
