@@ -1,0 +1,14 @@
+"""The weaknesses in the specifications' "Notes for auditors", each shown by computing it.
+
+    subject      keys for a revision, and a receiver that says why it refused
+    layout       which part of the format each bit of a wire belongs to
+    integrity    demonstrations: changes that go unnoticed
+    structure    demonstrations: sizes, masks and orders
+    hashes       demonstrations: identities of the primitives, with `inverses`
+    sessions     demonstrations: the outer layers and the key file
+    catalogue    the list of them all
+    coverage     the map of what the MAC covers
+    report       the text that `itbref audit` prints
+
+No demonstration asks which revision it runs on. docs/audit.md says what the results imply.
+"""
