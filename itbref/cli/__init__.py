@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..errors import Error, PuzzleArgumentError
+from .audit import audit
 from .backends import backends
 from .bench import bench
 from .crosscheck import crosscheck
@@ -61,6 +62,7 @@ Example:
         backends,
         vectors,
         crosscheck,
+        audit,
         bench,
         puzzle,
     ],
