@@ -73,7 +73,7 @@ FINDINGS = {
         Finding(hashes.seed_is_an_offset, "Primitives 11.5"),
         Finding(hashes.trailing_zero_collision, "Primitives 11.6"),
         Finding(hashes.aescmac_length_collision, "Primitives 11.6"),
-        Finding(sessions.key_file_fits_other_revision, "Frozen 12.3"),
+        Finding(sessions.key_file_fits_other_revision, "Frozen 12.3, Session 10.1"),
         Finding(sessions.mode_does_not_imply_mac, "Session 10.4"),
     )
 }
