@@ -1,0 +1,104 @@
+"""Key files. An input is a byte that picks the revision to ask for and str or bytes, and the file."""
+
+import json
+import random
+from base64 import b64decode
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from keys import KEYS
+from oracles import Input, check_silent, secrets_of, shows, spellings
+
+from itbref import Cipher, Key, KeyFileError
+
+REVISIONS = (None, "frozen", "interlocked", "locksoup")
+SECRETS = spellings(secret for key in KEYS for secret in secrets_of(key))
+
+
+def places(node: Any) -> Iterator[tuple[Any, Any]]:
+    """Yield each object of a document with each of its names, and each list with its last index."""
+    if isinstance(node, dict):
+        for name, value in node.items():
+            yield node, name
+            yield from places(value)
+    elif isinstance(node, list) and node:
+        yield node, len(node) - 1
+
+
+FIELDS = [(name, node[name]) for key in KEYS for node, name in places(json.loads(key.to_json()))]
+NAMES = sorted({name for name, _ in FIELDS if isinstance(name, str)} | {"container_mode"})
+ODD_VALUES: list[Any] = [None, True, False, -1, 0, 1, 1.0, 2**26 + 1, 2**28 + 1, [], {}, [[]], ""]
+ODD_VALUES += ["\ud800", "blob-only", "singlemsg-mac", "168", "48", "00" * 129, str(2**64)]
+
+
+def seeds() -> Iterator[bytes]:
+    for key in KEYS:
+        yield b"\0" + key.to_json().encode()
+        unlabelled = key.to_json().replace("itbref:", "")
+        yield bytes([4 + REVISIONS.index(key.revision)]) + unlabelled.encode()
+
+
+def mutate(data: bytes, chance: random.Random, mutate_bytes: Callable[[bytes], bytes]) -> bytes:
+    """Change one field, or else the bytes: few changes to those leave valid JSON."""
+    try:
+        document = json.loads(data[1:])
+        node, name = chance.choice(list(places(document)))
+    except (ValueError, IndexError, RecursionError):
+        return mutate_bytes(data)
+
+    match chance.randrange(8), node[name]:
+        case 0, _:
+            del node[name]
+        case 1, _:
+            node[name] = chance.choice(ODD_VALUES)
+        case 2, _:
+            node[name] = chance.choice(FIELDS)[1]
+        case 3, _:  # What another key has here, or in a field that this one may lack.
+            name = chance.choice([name, chance.choice(NAMES)]) if isinstance(node, dict) else name
+            node[name] = chance.choice([value for n, value in FIELDS if n == name] or ODD_VALUES)
+        case 4 | 5, str(text):
+            node[name] = mutate_bytes(text.encode(errors="replace")).decode("latin-1")
+        case 4 | 5, int(number):
+            node[name] = chance.choice([number + 1, number - 1, number * 2, number // 2])
+        case _:
+            return mutate_bytes(data)
+    return data[:1] + json.dumps(document, separators=(",", ":")).encode()
+
+
+def meaning(value: Any, name: str = "") -> Any:
+    """Return a document without the differences of spelling that a key file may have."""
+    if isinstance(value, dict):
+        kept = {n: v for n, v in value.items() if v and n != "v" and (n, v) != ("interlock", "48")}
+        return {n: meaning(v, n) for n, v in kept.items()}
+    if isinstance(value, list):
+        return [int(item) if item.isdecimal() else item for item in value]
+    if name in ("pm", "wm"):
+        return b64decode(value)
+    return bytes.fromhex(value) if isinstance(value, str) and "key" in name else value
+
+
+def check(data: bytes) -> None:
+    fields = Input(data)
+    as_text, revision = divmod(fields.byte() % 8, 4)
+    text = fields.rest.decode(errors="replace") if as_text else fields.rest
+    try:
+        key = Key.from_json(text, REVISIONS[revision])
+    except KeyFileError as error:
+        # These two show the name of a field, and a mutation can turn a secret into one.
+        if not str(error).endswith(("unknown field", "appears twice")):
+            check_silent(error, SECRETS)
+        return
+
+    written = key.to_json()
+    given = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    assert meaning(json.loads(written)) == meaning(given), "a field was lost or changed"
+    again = Key.from_json(written, key.revision)
+    assert again.to_json() == written, "the key changed when it was read back"
+    assert not shows(repr(key), SECRETS), "a secret is in the repr"
+
+    try:
+        wire = Cipher(key, "auto", threads=1).encrypt(b"\0")
+    except KeyFileError:
+        assert key.mode == "blob-only" or key.chunk_size > 2**26, "an accepted key is not usable"
+    else:
+        assert Cipher(again, "auto", threads=1).decrypt(wire) == b"\0", "the key does not decrypt"

@@ -1,0 +1,167 @@
+"""Solutions, challenges, beacons and the puzzle key's file.
+
+An input is a byte that picks one of those, a client, a request and the message.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from oracles import Input, check_silent, field, outcome, spellings
+
+from itbref import KeyFileError, puzzles
+from itbref.backend.selection import select
+from itbref.puzzles.master import SCHEMA
+from itbref.reference.puzzles import minimalt, msr
+from itbref.reference.puzzles.common import (
+    MAX_CLIENT,
+    MAX_REQUEST,
+    H,
+    Header,
+    Secret,
+    epoch_secret,
+    expiry,
+    service_id,
+    unwatched,
+)
+from itbref.reference.stages import REFERENCE, Backend
+
+SERVICE, MASTER, NOW = b"example.org", H(b"master"), 1_800_000_100
+SID, EPOCH = service_id(SERVICE), NOW // 300
+PRIMES = (0x01, 0x02, 0x81)  # the small ones, which the reference solves in milliseconds
+LEAST_DIFFICULTY, MOST_DIFFICULTY, LONGEST_LIFE = 2, 8, 120
+
+KEYS = {e % 256: Secret(epoch_secret(MASTER, e), SID) for e in (EPOCH - 1, EPOCH, EPOCH + 1)}
+BEACONS = {e % 256: KEYS[e % 256].beacon(e) for e in (EPOCH - 1, EPOCH)}
+SECRETS = spellings([MASTER, *(secret.key for secret in KEYS.values()), *BEACONS.values()])
+
+FASTEST, PORTABLE = select("auto", threads=1), select("portable", threads=1)
+REFUSALS = ("malformed", "policy", "expired", "future", "unknown-key", "bad-tag")
+REFUSALS += ("non-canonical", "bad-root", "replay")
+
+FILE = tempfile.TemporaryFile()  # noqa: SIM115 (It has no name, so even a crash leaves nothing.)
+
+
+def new_gate(backend: Backend) -> puzzles.Gate:
+    return puzzles.Gate(
+        SERVICE,
+        MASTER,
+        puzzles.MemoryStore(),
+        min_difficulty=LEAST_DIFFICULTY,
+        kinds=(0x02, 0x03, 0x12, 0x13),
+        primes=PRIMES,
+        max_lifetime=LONGEST_LIFE,
+        clock=lambda: NOW,
+        backend=backend,
+    )
+
+
+def honest_solution(header: Header, client: bytes, request: bytes) -> bytes:
+    """Return the one solution that has this header."""
+    if header.kind == minimalt.KIND:
+        return header.encode() + KEYS[header.key_id].tag(header.encode(), client)
+    if header.kind in msr.MINTED_KINDS:
+        return msr.mint(header, BEACONS[header.key_id], SID, request, unwatched, REFERENCE)
+    challenge = msr.issue(KEYS[header.key_id], header, client)
+    return msr.solve(challenge, SID, request, PRIMES, unwatched, REFERENCE)
+
+
+def check_solution(solution: bytes, client: bytes, request: bytes) -> None:
+    gate = new_gate(REFERENCE)
+    verdict = outcome(lambda: gate.verify(solution, client, request), REFUSALS, SECRETS)
+    for backend in (PORTABLE, FASTEST):
+        twice = new_gate(backend).verify_many([(solution, client, request)] * 2)
+        assert twice == [verdict, verdict or "replay"], f"{backend.name}: {twice}, not {verdict}"
+    if verdict is None:
+        header = Header(solution[0], solution[1], solution[2], expiry(solution), solution[8:16])
+        assert NOW < header.expires <= NOW + LONGEST_LIFE, "accepted outside its lifetime"
+        easy = header.kind == minimalt.KIND and header.difficulty < LEAST_DIFFICULTY
+        assert not easy, "accepted below the floor"
+        assert solution == honest_solution(header, client, request), "no solver writes this"
+
+
+def check_tagged_solution(solution: bytes, client: bytes, request: bytes) -> None:
+    """Give the solution its right tag first, to reach the checks that follow that one."""
+    secret = KEYS.get(int.from_bytes(solution[2:3]), KEYS[EPOCH % 256])
+    tag = secret.tag(solution[:16], client)
+    check_solution(solution[:16] + tag + solution[32:], client, request)
+
+
+def check_challenge(challenge: bytes, _client: bytes, request: bytes) -> None:
+    request = request[:MAX_REQUEST]
+    solve = partial(puzzles.solve, max_difficulty=MOST_DIFFICULTY, primes=PRIMES, deadline=None)
+    reasons = ("malformed", "policy", "no-solution")
+    solution, native = (
+        outcome(partial(solve, challenge, SERVICE, request, backend), reasons, SECRETS)
+        for backend in (REFERENCE, FASTEST)
+    )
+    assert solution == native, "the reference disagrees"
+    if isinstance(solution, str):
+        return
+    if challenge[0] == minimalt.KIND:
+        w = challenge[1]
+        hint = (int.from_bytes(solution[16:]) >> w << w).to_bytes(16)
+        assert challenge == solution[:16] + hint + H(SID + solution)[:16], "no gate writes this"
+        assert w <= MOST_DIFFICULTY, "solved above the limit"
+    else:
+        assert solution[:32] == challenge, "the solution does not repeat its challenge"
+        assert challenge[1] in PRIMES, "solved for a prime that is not allowed"
+
+
+def check_beacon(beacon: bytes, client: bytes, request: bytes) -> None:
+    request = request[:MAX_REQUEST]
+    mint = partial(puzzles.mint, SERVICE, request, beacon, 130, backend=FASTEST, clock=lambda: NOW)
+    solution = outcome(mint, ["argument"], SECRETS)
+    fingerprint = outcome(partial(puzzles.fingerprint, SERVICE, beacon), ["argument"], SECRETS)
+    assert isinstance(solution, bytes) == isinstance(fingerprint, bytes) == (len(beacon) == 24)
+    if isinstance(solution, bytes):
+        gate = new_gate(FASTEST)
+        [verdict] = gate.verify_many([(solution, client, request)])
+        assert (verdict is None) == (BEACONS.get(beacon[7]) == beacon[8:]), f"minted: {verdict}"
+        assert ([fingerprint] == gate.fingerprints(1)) == (beacon == gate.beacon())
+
+
+def check_master(content: bytes, _client: bytes, _request: bytes) -> None:
+    path = Path(f"/dev/fd/{FILE.fileno()}")
+    path.write_bytes(content)
+    try:
+        master = puzzles.load_master(path)
+    except KeyFileError as error:
+        if not str(error).endswith(("unknown field", "appears twice")):  # as in a key file
+            check_silent(error, SECRETS)
+        return
+    given = json.loads(content)
+    given["master"] = given["master"].lower()
+    assert given == {"schema": SCHEMA, "master": master.hex()}, "`save_master` writes no such file"
+    assert len(master) == 32
+
+
+CHECKS = [check_solution, check_tagged_solution, check_challenge, check_beacon, check_master]
+
+
+def seeds() -> Iterator[bytes]:
+    client, request, secret = b"client", b"request", KEYS[EPOCH % 256]
+    messages = [
+        (check_beacon, new_gate(REFERENCE).beacon()),
+        (check_master, json.dumps({"schema": SCHEMA, "master": MASTER.hex()}).encode()),
+    ]
+    for kind, level in [(minimalt.KIND, 4), *((k, prime) for k in msr.KINDS for prime in PRIMES)]:
+        header = Header(kind, level, EPOCH % 256, NOW + 30, bytes(8))
+        solution = honest_solution(header, client, request)
+        messages += [(check_solution, solution), (check_tagged_solution, solution)]
+        if kind not in msr.MINTED_KINDS:
+            issue = minimalt.issue if kind == minimalt.KIND else msr.issue
+            messages.append((check_challenge, issue(secret, header, client)))
+    for chosen, message in messages:
+        yield bytes([CHECKS.index(chosen)]) + field(client) + field(request) + message
+    too_long = field(bytes(MAX_CLIENT)) + field(bytes(MAX_REQUEST + 1))
+    yield bytes([CHECKS.index(check_solution)]) + too_long + solution
+
+
+def check(data: bytes) -> None:
+    fields = Input(data)
+    chosen = CHECKS[fields.byte() % len(CHECKS)]
+    client, request = fields.field()[:MAX_CLIENT], fields.field()
+    chosen(fields.rest, client, request)

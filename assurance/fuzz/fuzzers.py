@@ -1,0 +1,34 @@
+"""The fuzzers, and the code that each is for."""
+
+from typing import NamedTuple
+
+
+class Fuzzer(NamedTuple):
+    """A target. One in Python is the module `fuzz_NAME`, with `seeds` and `check`."""
+
+    longest: int  # input, in bytes
+    floor: int  # the least coverage that passes, in per cent
+    parsers: tuple[str, ...] = ()  # modules of itbref: their coverage guides it, and is reported
+    c_flags: tuple[str, ...] = ()  # for cobs.c, if there are no modules
+
+
+WIRE = tuple(
+    f"reference.{name}"
+    for name in ("record", "stream", "session", "frame", "outer.wrapper", "outer.parallax")
+)
+PUZZLES = (
+    *(f"reference.puzzles.{name}" for name in ("common", "minimalt", "msr")),
+    *(f"puzzles.{name}" for name in ("gate", "client", "beacons", "master")),
+)
+
+# The functions of those modules that only a sender calls. Their lines do not count.
+SENDING = r"def (seal\w*|wrap|write|encode|header|issue|save_master)\("
+
+FUZZERS = {
+    "wire": Fuzzer(16384, 50, WIRE),
+    "payload": Fuzzer(1024, 50, WIRE),
+    "key_file": Fuzzer(8192, 50, ("_keyfile.parse", "_keyfile.blob", "_fields")),
+    "puzzles": Fuzzer(2048, 50, PUZZLES),
+    "cobs_portable": Fuzzer(2048, 50),
+    "cobs_avx2": Fuzzer(2048, 50, c_flags=("-DAVX2",)),
+}
