@@ -2,6 +2,9 @@
 #define VECTOR_BYTES 16
 #include "vectors.h"
 #include "logic_plain.h"
+#ifdef __SSE2__
+#include "shifts_sse2.h"
+#endif
 
 enum { WORD_WAYS = 1, SIPHASH_WAYS = 2, SCAN_WAYS = 1 };
 

@@ -9,6 +9,7 @@ INLINE u64v modulo_seven(u64v d) {
     return multiply_low(x, broadcast64((UINT64_C(1) << 32) / 7 + 1)) >> 29 & 7;
 }
 
+#ifndef OWN_BYTE_SHIFTS
 /* The lowest `count` bits of every byte. */
 INLINE u64v low_bits(u64v count) {
     return (broadcast64(EVERY_BYTE) << count) - EVERY_BYTE;
@@ -19,6 +20,7 @@ INLINE u64v rotate_sevens(u64v t, u64v left, u64v right) {
     u64v staying = t & low_bits(right);
     return staying << left | (t ^ staying) >> right;
 }
+#endif
 
 /* Embeds or extracts LANES64 pixels. It may touch one more pixel's worth of the payload. */
 INLINE void code_vector(uint8_t *payload, uint8_t *pixels, const uint64_t *noise_words,
