@@ -1,4 +1,7 @@
-"""Key files. An input is a byte that picks the revision to ask for and str or bytes, and the file."""
+"""Key files.
+
+An input is a byte that picks a revision to ask for and the type, str or bytes; then the file.
+"""
 
 import json
 import random

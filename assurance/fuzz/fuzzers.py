@@ -25,10 +25,10 @@ PUZZLES = (
 SENDING = r"def (seal\w*|wrap|write|encode|header|issue|save_master)\("
 
 FUZZERS = {
-    "wire": Fuzzer(16384, 50, WIRE),
-    "payload": Fuzzer(1024, 50, WIRE),
-    "key_file": Fuzzer(8192, 50, ("_keyfile.parse", "_keyfile.blob", "_fields")),
-    "puzzles": Fuzzer(2048, 50, PUZZLES),
-    "cobs_portable": Fuzzer(2048, 50),
-    "cobs_avx2": Fuzzer(2048, 50, c_flags=("-DAVX2",)),
+    "wire": Fuzzer(16384, 85, WIRE),
+    "payload": Fuzzer(1024, 85, WIRE),
+    "key_file": Fuzzer(8192, 85, ("_keyfile.parse", "_keyfile.blob", "_fields")),
+    "puzzles": Fuzzer(2048, 85, PUZZLES),
+    "cobs_portable": Fuzzer(2048, 90),
+    "cobs_avx2": Fuzzer(2048, 90, c_flags=("-DAVX2",)),
 }

@@ -72,6 +72,7 @@ def outcome(call: Callable[[], T], reasons: Iterable[str], secrets: set[str]) ->
     try:
         return call()
     except (DecryptionError, PuzzleError) as error:
-        assert error.reason in reasons, f"{error.reason} is not a documented reason here"
+        if error.reason not in reasons:
+            raise
         check_silent(error, secrets)
         return error.reason
