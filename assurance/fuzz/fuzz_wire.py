@@ -4,7 +4,8 @@ An input is the number of a key, a byte that asks for the wrapper to be applied,
 """
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import get_args
 
@@ -12,22 +13,20 @@ from forgery import BACKEND, Forged, core_parts, framed, nonces_of, stuffed, wra
 from keys import KEYS
 from oracles import Input, outcome, secrets_of, spellings
 
-from itbref import Cipher
+from itbref import Cipher, DecryptionError
 from itbref.errors import Reason
+from itbref.reference.pixels import Region
 from itbref.reference.randomness import SeededRandom
 from itbref.reference.reading import reader
 from itbref.reference.record import FINAL, NOT_FINAL
-from itbref.reference.stages import REFERENCE
+from itbref.reference.stages import REFERENCE, ReferenceBackend
 from itbref.reference.workspace import Workspace
 
 SECRET_TEXT = b"a plaintext that no message may show, and that is too long for one record"
 PLAINTEXTS = (b"", bytes(9), SECRET_TEXT)
 
 SECRETS = [spellings([*secrets_of(key), SECRET_TEXT]) for key in KEYS]
-CIPHERS = [
-    (Cipher(key, BACKEND), Cipher(key, "portable", threads=1), Cipher(key, REFERENCE))
-    for key in KEYS
-]
+CIPHERS = [(Cipher(key, BACKEND), Cipher(key, "portable", threads=1)) for key in KEYS]
 
 
 def seeds() -> Iterator[bytes]:
@@ -54,16 +53,44 @@ def through_files(cipher: Cipher, wire: bytes) -> bytes:
     return sink.getvalue()
 
 
-def check(data: bytes) -> None:
+def file_of(data: bytes) -> tuple[int, bytes]:
+    """Return an input's key number and its file."""
     fields = Input(data)
     number, wraps = fields.byte() % len(KEYS), fields.byte() % 2
-    key, (fastest, portable, reference) = KEYS[number], CIPHERS[number]
-    wire = wrapped(key._blob.session, fields.rest) if wraps else fields.rest
+    return number, wrapped(KEYS[number]._blob.session, fields.rest) if wraps else fields.rest
+
+
+class Watching(ReferenceBackend):
+    """The reference, which keeps the payloads of each record that it opens."""
+
+    def __init__(self) -> None:
+        self.seen: set[bytes] = set()
+
+    def extract(
+        self, container: memoryview, regions: Sequence[Region], payloads: Sequence[memoryview]
+    ) -> None:
+        super().extract(container, regions, payloads)
+        self.seen.add(b"".join(payloads))
+
+
+GENUINE = Watching()
+for number, wire in map(file_of, seeds()):
+    with suppress(DecryptionError):
+        Cipher(KEYS[number], GENUINE).decrypt(wire)
+
+
+def check(data: bytes) -> None:
+    number, wire = file_of(data)
+    key, (fastest, portable) = KEYS[number], CIPHERS[number]
     judge = partial(outcome, reasons=get_args(Reason), secrets=SECRETS[number])
 
     result = judge(lambda: fastest.decrypt(wire))
     assert result == judge(lambda: through_files(portable, wire)), "buffers and files disagree"
-    if isinstance(result, bytes):
-        assert result == reference.decrypt(wire), "the reference disagrees"
-        if key.mac and key.revision != "interlocked":  # Its MAC leaves out a nonce.
+    if isinstance(result, str):
+        return
+    reference = Watching()
+    assert result == Cipher(key, reference).decrypt(wire), "the reference disagrees"
+    if key.mac:
+        assert reference.seen <= GENUINE.seen, "an altered payload passed the MAC"
+        if key.revision != "interlocked":  # Its MAC leaves out a nonce.
             assert result in PLAINTEXTS, "an altered file passed the MAC and opened to other data"

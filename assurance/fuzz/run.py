@@ -22,6 +22,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 KEPT = ROOT / "build" / "fuzz"  # logs and failing inputs
 
+CHATTER = re.compile(r"#\d|INFO|WARNING: Failed to find")  # libFuzzer's lines of no interest
 HANG = 25  # seconds on one input
 CLANG = ["clang", "-std=c11", "-g", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'backends'}"]
 SANITIZED = ["-O2", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
@@ -93,12 +94,12 @@ def fuzz(name: str, seconds: int, scratch: Path) -> str:
 
     log = log_file.read_text(errors="replace")
     if status:
-        lines = [line for line in log.splitlines() if not re.match(r"#\d|INFO", line)]
-        lines.append(f"The whole log is {log_file}")
+        lines = [line for line in log.splitlines() if not CHATTER.match(line)]
+        lines[40:] = [f"The whole log is {log_file}"]
         if kept := re.search(r"Test unit written to (.*)", log):
             again = [sys.executable, __file__, name, "--replay", kept[1]]
             lines.append(f"Replay it with: {shlex.join(again)}")
-        raise Failure("\n".join([f"exit status {status}", *lines[-70:]]))
+        raise Failure("\n".join([f"exit status {status}", *lines]))
 
     stats = {stat: int(n) for stat, n in re.findall(r"stat::(\w+): +(\d+)", log)}
     runs, new = stats.get("number_of_executed_units", 0), stats.get("new_units_added", 0)
