@@ -18,6 +18,7 @@ Frozen, Locksoup and Session. Read in this order:
     workspace     the buffers that they fill
     revisions/    `interlocked`, then how `frozen` and `locksoup` differ from it
     record        sealing and opening one chunk             Triple 10
+    lenient       what only a receiver that is not strict does
     reading       inputs, and cutting them up
     stream        messages and streams                      Triple 11
     outer/        nine ciphers, the wrapper and parallax    Session 3 to 7

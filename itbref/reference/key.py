@@ -68,6 +68,8 @@ class CoreKey:
     interlock_bits: int = 0
     container_mode: int = 0
     desync: bool = True
+    # If False, opening checks only what the specification's receiver does. No key file sets it.
+    strict: bool = True
 
     def __post_init__(self) -> None:
         if not self.interlock_bits:

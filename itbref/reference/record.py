@@ -1,6 +1,7 @@
 """Sealing and opening one record, the specification's "chunk" (Triple 10).
 
 This is the only pipeline: every revision and every backend runs under these two functions.
+Each check that is "stricter than the specification", here and in stream.py, asks `key.strict`.
 """
 
 import hmac
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import DecryptionError, TooLargeError
-from . import cobs, frame
+from . import cobs, frame, lenient
 from .key import MAX_PLAINTEXT, CoreKey
 from .macs import TAG_SIZE
 from .notation import Buffer, be, le
@@ -36,18 +37,18 @@ class Record(NamedTuple):
 
     prefix: bytes
     nonces: bytes  # as much of them as is sent in clear
-    side: int
+    side: int  # W, which is also V in any record that a sender writes
     container: memoryview
 
     @property
     def header(self) -> bytes:
         """All that precedes the container."""
-        return self.prefix + self.nonces + be(self.side, 2) + be(self.side, 2)
+        return self.prefix + self.nonces + be(self.side, 2) + be(self.pixels // self.side, 2)
 
     @property
     def pixels(self) -> int:
         """P: the number of pixels."""
-        return self.side**2
+        return len(self.container) // PIXEL_SIZE
 
 
 def payload_sizes(pixels: int) -> list[int]:
@@ -148,7 +149,8 @@ def read_record(key: CoreKey, read: Read) -> Record | None:
         raise DecryptionError("malformed", "the input ends inside a header")
 
     width, height = int.from_bytes(header[-4:-2], "big"), int.from_bytes(header[-2:], "big")
-    if width != height or not 0 < width * height <= MAX_PIXELS:
+    misshapen = width != height and (key.strict or key.revision.checks_shape)
+    if misshapen or not 0 < width * height <= MAX_PIXELS:
         raise DecryptionError("malformed", "not a valid header for this key")
 
     container = memoryview(read(PIXEL_SIZE * width * height))
@@ -169,7 +171,7 @@ def open_record(
 
     # Step 2. Every region needs a path, and the last needs room for the trailer.
     sizes = payload_sizes(record.pixels)
-    if not revision.has_paths(key, record.side) or sizes[2] <= key.trailer_size:
+    if not revision.has_paths(key, record.pixels) or sizes[2] <= key.trailer_size:
         raise DecryptionError("malformed", "the container is too small")
 
     # Step 3. Decode the pixels.
@@ -186,26 +188,39 @@ def open_record(
             raise DecryptionError("failed")
         if place and place.alone and flag != FINAL:
             raise DecryptionError("truncated", "the message is not a final record")
-        if flag not in ((NOT_FINAL, FINAL) if place else (NOT_FINAL,)):
+        if key.strict and flag not in ((NOT_FINAL, FINAL) if place else (NOT_FINAL,)):
             raise DecryptionError("failed")
 
     # Steps 5 and 6.
-    return recover_plaintext(key, record, bodies, backend, space), flag == FINAL
+    final = place is not None and flag == FINAL
+    lanes = recover_lanes(key, bodies, final, backend, space)
+    return recover_plaintext(key, record, lanes, backend, space), final
+
+
+def recover_lanes(
+    key: CoreKey, bodies: Sequence[memoryview], final: bool, backend: Backend, space: Workspace
+) -> list[memoryview]:
+    """Unstuff the lane at the beginning of each payload (Triple 10.3, steps 5 and 6)."""
+    lanes = []
+    for body, room in zip(bodies, space.three("lanes", max(map(len, bodies))), strict=True):
+        length = backend.cobs_decode(body, room)
+        if length is None and key.strict:
+            raise DecryptionError("failed")
+        lanes.append(lenient.unstuff(key, body, final) if length is None else room[:length])
+    return lanes if key.strict else lenient.level(key, lanes)
 
 
 def recover_plaintext(
-    key: CoreKey, record: Record, bodies: Sequence[memoryview], backend: Backend, space: Workspace
+    key: CoreKey, record: Record, lanes: Sequence[memoryview], backend: Backend, space: Workspace
 ) -> memoryview:
-    """Unstuff the lanes, invert the interlock and unframe (Triple 10.3, steps 5 and 6)."""
-    room = space.three("lanes", max(len(body) for body in bodies))
+    """Invert the interlock and unframe (Triple 10.3, step 6)."""
     _, *head_sizes = key.revision.nonce_parts(key)
     nonces, slots = record.nonces, []
-    for body, lane, head_size in zip(bodies, room, head_sizes, strict=True):
-        length = backend.cobs_decode(body, lane)
-        if length is None or length <= head_size:
+    for lane, head_size in zip(lanes, head_sizes, strict=True):
+        if len(lane) <= head_size:
             raise DecryptionError("failed")
         nonces += lane[:head_size]
-        slots.append(lane[head_size:length])
+        slots.append(lane[head_size:])
 
     blocks = len(slots[0]) // key.interlock.slot_size
     if any(len(lane) != key.interlock.slot_size * blocks for lane in slots):
@@ -214,7 +229,7 @@ def recover_plaintext(
     deal = key.revision.deal(key, nonces[-key.nonce_size :], blocks, backend)
     backend.merge(slots, deal, framed)
 
-    plaintext = frame.read(framed, key.interlock)
+    plaintext = frame.read(framed, key.interlock) if key.strict else lenient.unframe(framed)
     if plaintext is None:
         raise DecryptionError("failed")
     return plaintext

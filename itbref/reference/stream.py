@@ -40,7 +40,7 @@ def open_message(
     record = read_record(key, read)
     if record is None:
         raise DecryptionError("malformed", "the input is empty")
-    if read(1):
+    if (key.strict or key.revision.checks_shape) and read(1):
         raise DecryptionError("malformed", "bytes follow the message")
     plaintext, _ = open_record(key, record, message_place(key), backend=backend, space=space)
     yield plaintext
@@ -95,5 +95,5 @@ def open_stream(
         raise DecryptionError("malformed", "the input is empty")
     if key.mac and not final:
         raise DecryptionError("truncated", "the input ends before the final record")
-    if place.offset == 0:
+    if key.strict and place.offset == 0:
         raise DecryptionError("malformed", "no record follows the prefix")

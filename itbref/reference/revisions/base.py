@@ -34,6 +34,10 @@ class Revision(ABC):
     record_prefix_size: int
     flag_size: int
 
+    # The specification's receiver, which a strict one goes beyond.
+    checks_shape: bool  # whether it refuses W ≠ V, and bytes after a message
+    cuts_uneven_lanes: bool  # to the shortest; if not, it extends them to the longest
+
     @abstractmethod
     def draw_nonces(self, key: CoreKey, random: RandomSource) -> bytes:
         """Draw the nonces: the first N bytes are the main one, and the last N the interlock's."""
@@ -51,8 +55,8 @@ class Revision(ABC):
         """Return the container's side, from the actual and the longest COBS of each lane."""
 
     @abstractmethod
-    def has_paths(self, key: CoreKey, side: int) -> bool:
-        """Return whether `regions` is defined for a container of this side."""
+    def has_paths(self, key: CoreKey, pixels: int) -> bool:
+        """Return whether `regions` is defined for a container of so many pixels."""
 
     @abstractmethod
     def regions(self, key: CoreKey, nonce: bytes, pixels: int, backend: Backend) -> list[Region]:

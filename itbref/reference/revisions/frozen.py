@@ -53,6 +53,8 @@ class Frozen(Interlocked):
     stream_prefix_size = 0
     record_prefix_size = 32
 
+    checks_shape = True
+
     def nonce_parts(self, key: CoreKey) -> Sequence[int]:
         """Frozen 5.3: the interlock nonce goes into the lanes, in three fragments."""
         return key.nonce_size, *(end - start for start, end in pairwise(cuts(key.nonce_size, 3)))
@@ -83,10 +85,10 @@ class Frozen(Interlocked):
         bounds = [length + 1 for length in longest]
         return super().side(key, bounds, bounds)
 
-    def has_paths(self, key: CoreKey, side: int) -> bool:
+    def has_paths(self, key: CoreKey, pixels: int) -> bool:
         """Frozen 9.4: mode 3 needs five pixels in each of up to ten parts."""
-        too_small = key.container_mode == CHORD_MODE and side in (10, 11, 12)
-        return super().has_paths(key, side) and not too_small
+        too_small = key.container_mode == CHORD_MODE and pixels in (10**2, 11**2, 12**2)
+        return super().has_paths(key, pixels) and not too_small
 
     def regions(self, key: CoreKey, nonce: bytes, pixels: int, backend: Backend) -> list[Region]:
         """Frozen 8: the noise counter runs on across the regions, and Layer I gives the paths."""

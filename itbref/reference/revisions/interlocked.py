@@ -25,6 +25,8 @@ START_TAG = b"\x02"
 RANK_TAG = b"\x03"
 LOCK_TAG = b"\x04"
 
+MAX_DRAWS = 100  # of the main nonce. Only a scripted source can use them up.
+
 
 def pixel_floor(key: CoreKey, divisor: int = 28074) -> int:
     """Return `floor`, in pixels. The lock seed does not count (Triple 8)."""
@@ -60,15 +62,19 @@ class Interlocked(Revision):
     record_prefix_size = 0
     flag_size = 1
 
+    checks_shape = False
+    cuts_uneven_lanes = False
+
     lock_tag = LOCK_TAG
 
     def draw_nonces(self, key: CoreKey, random: RandomSource) -> bytes:
         """Triple 10.2, step 2."""
         interlock = random.read(key.nonce_size)
-        main = random.read(key.nonce_size)
-        while main == interlock:
+        for _ in range(MAX_DRAWS):
             main = random.read(key.nonce_size)
-        return main + interlock
+            if main != interlock:
+                return main + interlock
+        raise ValueError("the two nonces must differ, but the random source only repeats itself")
 
     def nonce_parts(self, key: CoreKey) -> Sequence[int]:
         """Triple 4."""
@@ -97,9 +103,9 @@ class Interlocked(Revision):
         least_side = isqrt(max(3 * q, self.least_pixels(key)) - 1) + 1
         return least_side + key.barrier_fill
 
-    def has_paths(self, key: CoreKey, side: int) -> bool:
+    def has_paths(self, key: CoreKey, pixels: int) -> bool:
         """Triple 10.3, step 2: every region needs a pixel."""
-        return side**2 >= 3
+        return pixels >= 3
 
     def regions(self, key: CoreKey, nonce: bytes, pixels: int, backend: Backend) -> list[Region]:
         """Triple 9: from the start pixel to the region's end, then round from its beginning."""

@@ -31,6 +31,8 @@ class LockSoup(Interlocked):
     has_streams = False
     flag_size = 0
 
+    cuts_uneven_lanes = True
+
     lock_tag = b"\x02"  # Locksoup 4.1
 
     def draw_nonces(self, key: CoreKey, random: RandomSource) -> bytes:
