@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from math import isqrt
 from typing import Any
 
-from ..reference.chainhash import Counted
-from ..reference.interlock import Deal, Interlock
-from ..reference.notation import WORD, ceil_div, chunks, integers
-from ..reference.outer.keystream import Keystream, Stripes
-from ..reference.paths import positions
-from ..reference.pixels import PIXEL_SIZE, Region, noise_position
-from ..reference.puzzles.stages import ReferencePuzzleStages
-from ..reference.randomness import NoiseCipher
-from ..reference.stages import Backend
-from . import running
+from ...reference.chainhash import Counted
+from ...reference.interlock import Deal, Interlock
+from ...reference.notation import WORD, ceil_div, chunks, integers
+from ...reference.outer.keystream import Keystream, Stripes
+from ...reference.paths import positions
+from ...reference.pixels import PIXEL_SIZE, Region, noise_position
+from ...reference.puzzles.stages import ReferencePuzzleStages
+from ...reference.randomness import NoiseCipher
+from ...reference.stages import Backend
+from .. import running
 
 TRACED_PIXELS = 8
 
@@ -57,6 +57,14 @@ def observed_masks(
     return [list(three) for three in zip(*masks, strict=True)]
 
 
+def sizes(container: memoryview, regions: Sequence[Region]) -> dict[str, Any]:
+    """Return the fields that say how large the container is."""
+    return {
+        "side": isqrt(len(container) // PIXEL_SIZE),
+        "region_pixels": [region.pixels for region in regions],
+    }
+
+
 class Tracer(ReferencePuzzleStages, Backend):
     """Passes each stage of the cipher on, and notes in `traces` what each sealed record held.
 
@@ -70,19 +78,8 @@ class Tracer(ReferencePuzzleStages, Backend):
 
     def split(self, frame: memoryview, deal: Deal, lanes: Sequence[memoryview]) -> None:
         self.inner.split(frame, deal, lanes)
-        interlock, ranks, width = deal.interlock, deal.ranks, deal.ranks.seed.adapter.width
-        blocks = len(frame) // interlock.block_size
-        hashes = self.inner.chain(ranks, ceil_div(interlock.rank_size * blocks, width))
-        trace = {
-            "frame": frame.hex(),
-            "lock_key": numbers(ranks.seed.components[:width], WORD),
-            **all_written(deal.workings),
-            "ranks": numbers(hashes, interlock.rank_size)[:blocks],
-            "masks": observed_masks(self.inner, interlock, ranks, blocks),
-            "lanes": [],
-            "cobs": [],
-        }
-        self.traces.append(trace)
+        self.traces.append({"frame": frame.hex(), **self._dealing(frame, deal)})
+        self.traces[-1] |= {"lanes": [], "cobs": []}
 
     def cobs_encode(self, lane: memoryview, out: memoryview) -> int:
         length = self.inner.cobs_encode(lane, out)
@@ -94,11 +91,25 @@ class Tracer(ReferencePuzzleStages, Backend):
         self, payloads: Sequence[memoryview], regions: Sequence[Region], container: memoryview
     ) -> None:
         self.inner.embed(payloads, regions, container)
-        trace = self.traces[-1]
-        trace["side"] = isqrt(len(container) // PIXEL_SIZE)
-        trace["region_pixels"] = [region.pixels for region in regions]
-        trace["payloads"] = [payload.hex() for payload in payloads]
-        trace["start_pixels"] = [region.workings["start"] for region in regions]
+        self.traces[-1] |= sizes(container, regions)
+        self.traces[-1]["payloads"] = [payload.hex() for payload in payloads]
+        self.traces[-1] |= self._placing(regions)
+
+    def _dealing(self, frame: memoryview, deal: Deal) -> dict[str, Any]:
+        """Return the fields that say how the frame is dealt."""
+        interlock, ranks, width = deal.interlock, deal.ranks, deal.ranks.seed.adapter.width
+        blocks = len(frame) // interlock.block_size
+        hashes = self.inner.chain(ranks, ceil_div(interlock.rank_size * blocks, width))
+        return {
+            "lock_key": numbers(ranks.seed.components[:width], WORD),
+            **all_written(deal.workings),
+            "ranks": numbers(hashes, interlock.rank_size)[:blocks],
+            "masks": observed_masks(self.inner, interlock, ranks, blocks),
+        }
+
+    def _placing(self, regions: Sequence[Region]) -> dict[str, Any]:
+        """Return the fields that say where the payloads go, and what hides them."""
+        trace: dict[str, Any] = {"start_pixels": [region.workings["start"] for region in regions]}
         if layer1 := [
             region.workings["layer1"] for region in regions if "layer1" in region.workings
         ]:
@@ -111,6 +122,7 @@ class Tracer(ReferencePuzzleStages, Backend):
         else:
             trace["noise_words"] = self._first_words(regions[0].noise)
         trace["data_words"] = [self._first_words(region.data) for region in regions]
+        return trace
 
     def _first_entries(self, hashes: Counted) -> list[bytes]:
         return chunks(self.inner.chain(hashes, TRACED_PIXELS), hashes.seed.adapter.width)

@@ -1,0 +1,280 @@
+"""`trace`."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..audit.trace import cases, picture, text
+from ..audit.trace.compare import TraceFileError
+from ..audit.trace.keys import key_from_seed
+from ..audit.trace.runs import Job, Run, watch
+from ..audit.trace.verdict import verdict
+from ..backend.selection import select
+from ..errors import TooLargeError
+from ..reference.key import MAX_PLAINTEXT
+from ..reference.macs import MACS
+from ..reference.primitives import ADAPTERS
+from ..reference.randomness import SeededRandom
+from ..reference.session import Session
+from . import files
+from .keys import choice, setting
+from .options import PATH, REVISION_NAMES, load_key
+from .terminal import printable, warn
+
+MAX_MESSAGE, MAX_WIRE, MAX_JSON = 2**14, 2**21, 2**24  # bytes
+MAX_RECORDS = 32
+DEFAULT_SEED = b"\0"
+
+EPILOG = f"""A trace takes a message of up to {MAX_MESSAGE} bytes, or a wire of up to {MAX_WIRE},
+in up to {MAX_RECORDS} records.
+
+\b
+Example:
+  itbref trace --seed 01 -m hello -o hello.itb
+  itbref trace --seed 01 --open hello.itb --png container.png
+  itbref trace --seed 01 -m hello --json > ours.json
+  itbref trace --seed 01 -m hello --against ours.json
+"""
+
+
+@dataclass
+class Inputs:
+    """The options that say what to trace. Each is None unless given."""
+
+    source: Path | None
+    message: str | None
+    seed: bytes | None
+    key: Path | None
+    chunk_size: int | None
+    no_desync: bool | None
+    settings: dict[str, Any]  # of a key that is made from the seed
+
+    @property
+    def given(self) -> bool:
+        """Whether there is any."""
+        return any(value not in (None, {}) for value in vars(self).values())
+
+    def job(self, revision: str | None, opens: bool) -> Job:
+        """Return the job that they describe."""
+        if self.message is not None and (opens or self.source):
+            raise click.UsageError("-m goes with neither IN nor --open")
+        if self.message is None and self.source is None and sys.stdin.isatty():
+            raise click.UsageError("give a file IN, -m TEXT or a pipe")
+        random = SeededRandom(DEFAULT_SEED if self.seed is None else self.seed)
+        try:
+            session, chunk_size = self._session(revision, random)
+            session = replace(session, core=replace(session.core, desync=not self.no_desync))
+        except ValueError as error:
+            raise click.UsageError(printable(str(error))) from None
+        if self.chunk_size and not session.core.revision.has_streams:
+            raise click.UsageError(f"--chunk-size: {session.core.revision.name} has no streams")
+        if self.message is None:
+            data = read_up_to(self.source or files.STANDARD, MAX_WIRE if opens else MAX_MESSAGE)
+        else:
+            data = os.fsencode(self.message)
+        return Job(session, self.chunk_size or chunk_size, data, None if opens else random)
+
+    def _session(self, revision: str | None, random: SeededRandom) -> tuple[Session, int | None]:
+        """Return the key, and its own chunk size if it is from a file."""
+        if self.key is None:
+            settings = dict(self.settings)
+            if settings.get("mac") == "none":
+                settings["mac"] = None
+            return Session(key_from_seed(random, revision or "frozen", **settings)), None
+        if self.settings:
+            flag = "--" + next(iter(self.settings)).replace("_", "-")
+            raise click.UsageError(f"{flag} is for a key made from the seed, and not for -k")
+        key = load_key(self.key, revision)
+        return key._blob.session, key.chunk_size
+
+
+def read_up_to(path: Path, limit: int) -> bytes:
+    """Return a file's content, or just enough of it to show that it is too long."""
+    with files.reading(path) as file:
+        return file.read(limit + 1)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Name the file in any error about its content."""
+    try:
+        yield
+    except TraceFileError as error:
+        raise TraceFileError(f"{path}: {error}") from None
+
+
+def read_json(path: Path, case_id: str | None) -> Any:
+    """Return the trace or the case in a file."""
+    content = read_up_to(path, MAX_JSON)
+    with naming(path):
+        if len(content) > MAX_JSON:
+            raise TraceFileError(f"the file is larger than {MAX_JSON} bytes")
+        return cases.parse(content, case_id)
+
+
+def check_size(job: Job) -> None:
+    """Refuse at once what is too long. Any further records are counted as they come."""
+    what, limit = ("wire", MAX_WIRE) if job.opens else ("message", MAX_MESSAGE)
+    if len(job.data) > limit:
+        raise TooLargeError(f"a trace takes a {what} of at most {limit} bytes")
+    if job.is_stream and not job.opens and len(job.data) > MAX_RECORDS * (job.chunk_size or 0):
+        raise TooLargeError(f"a trace takes at most {MAX_RECORDS} records")
+
+
+def identity(path: Path, standard: int) -> object:
+    """Return what all names of one file share, or None for a pipe or a device."""
+    file = Path(f"/dev/fd/{standard}") if path == files.STANDARD else path
+    if not file.exists():
+        return os.path.realpath(file)
+    return (file.stat().st_dev, file.stat().st_ino) if file.is_file() else None
+
+
+def refuse_to_clobber(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Stop if an output is a file that is read, or another output, by whatever name."""
+    taken = [identity(path, standard=0) for path in inputs if path]
+    for path in filter(None, outputs):
+        if (file := identity(path, standard=1)) and file in taken:
+            name = "standard output" if path == files.STANDARD else f"the output {path}"
+            raise click.ClickException(printable(f"{name} is also an input, or another output"))
+        taken.append(file)
+
+
+def write(path: Path, content: bytes) -> None:
+    """Write one output, whole or not at all."""
+    with files.writing(path) as file:
+        file.write(content)
+
+
+def as_json(run: Run, record: int | None) -> str:
+    """Return the trace of one record, or a list if there are more or none."""
+    traces = [seen.trace for i, seen in enumerate(run.records) if record in (None, i)]
+    return json.dumps(traces[0] if len(traces) == 1 else traces, indent=1) + "\n"
+
+
+@click.command(epilog=EPILOG)
+@click.argument("source", type=PATH, required=False, metavar="[IN]")
+@click.option("-m", "--message", metavar="TEXT", help="The message, in place of IN.")
+@click.option("--open", "opens", is_flag=True, help="IN is a wire: trace its decryption.")
+@click.option(
+    "--seed",
+    type=bytes.fromhex,
+    metavar="HEX",
+    help="Bytes that all randomness comes from. Default: 00.",
+)
+@click.option("-k", "--key", type=PATH, metavar="KEY", help="Default: a key made from the seed.")
+@setting("--revision", "For a key or a case that names none.", type=REVISION_NAMES)
+@setting("--primitive", "Without -k: as for keygen.", type=choice(ADAPTERS), metavar="NAME")
+@setting("--key-bits", "Likewise.", type=int)
+@setting("--nonce-bits", "Likewise.", type=int)
+@setting("--mac", "Likewise.", type=choice([*MACS, "none"]), metavar="NAME")
+@setting("--barrier-fill", "Likewise.", type=int)
+@setting("--container-mode", "Likewise.", type=int)
+@setting("--interlock", "Likewise.", type=int)
+@click.option(
+    "--chunk-size",
+    type=click.IntRange(1, MAX_PLAINTEXT),
+    metavar="N",
+    help="A stream, with N bytes in each record. Default: as the key file says, or one message.",
+)
+@click.option("--no-desync", is_flag=True, help="Turn off Layers I and II of frozen.")
+@click.option("--case", type=PATH, metavar="FILE", help="Take all inputs from a vector case.")
+@click.option("--id", "case_id", metavar="ID", help="Which case, in a whole vector file.")
+@click.option("--record", type=click.IntRange(0), metavar="N", help="Only this record, from 0.")
+@click.option("--full", is_flag=True, help="Shorten nothing in the text.")
+@click.option("--json", "in_json", is_flag=True, help="Print the vectors' `trace`, not text.")
+@click.option(
+    "--against",
+    type=PATH,
+    metavar="THEIRS.json",
+    help="Name the first stage at which a port's trace, or a vector case, differs.",
+)
+@click.option("--png", type=PATH, metavar="FILE", help="Draw the container.")
+@click.option("-o", "--output", type=PATH, metavar="OUT", help="Keep the wire or the plaintext.")
+def trace(
+    opens: bool,
+    revision: str | None,
+    case: Path | None,
+    case_id: str | None,
+    record: int | None,
+    full: bool,
+    in_json: bool,
+    against: Path | None,
+    png: Path | None,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    """Show every stage of encrypting the short file IN, or standard input, or of opening it.
+
+    A trace reveals the message, and secrets derived from the key. A seed repeats its nonces.
+    Use a key that protects nothing.
+    """
+    options["no_desync"] = options["no_desync"] or None
+    named = {name: options.pop(name) for name in Inputs.__annotations__ if name != "settings"}
+    inputs = Inputs(**named, settings={k: v for k, v in options.items() if v is not None})
+    for wrong, problem in (
+        (against and in_json, "--against and --json exclude each other"),
+        (case and inputs.given, "--case gives the key, the message and the randomness itself"),
+        (case_id is not None and not (case or against), "--id needs --case or --against"),
+        (files.STANDARD in (png, output), "--png and -o take a file, and not standard output"),
+    ):
+        if wrong:
+            raise click.UsageError(problem)
+    if png:
+        picture.new_figure()  # Without matplotlib, stop before any work.
+
+    theirs: Any = read_json(against, None if case else case_id) if against else None
+    if not (case or inputs.given) and cases.has_key(theirs):
+        case, described = against, theirs
+    else:
+        described = read_json(case, case_id) if case else None
+    source = None if case or inputs.message is not None else inputs.source or files.STANDARD
+    if against == files.STANDARD and source == against:
+        raise click.UsageError("IN and --against cannot both be standard input")
+    refuse_to_clobber([files.STANDARD, png, output], [source, inputs.key, case, against])
+    if case:
+        with naming(case):
+            job = cases.job_of(described, revision, opens)
+    else:
+        job = inputs.job(revision, opens)
+    check_size(job)
+    if against:
+        with naming(against):
+            expected = cases.expectations(theirs, job.opens)
+
+    backend = select()
+    try:
+        run = watch(job, backend, MAX_RECORDS)
+    except ValueError as error:  # A file gave a chunk size or randomness that no sender can use.
+        raise click.ClickException(str(error)) from None
+    if (record or 0) >= len(run.records) and not run.error:
+        raise click.ClickException(f"--record: the last record is {len(run.records) - 1}")
+    if inputs.key:
+        warn(text.SECRETS)
+    if png and (record or 0) < len(run.records):
+        key = job.session.core
+        title = f"{key.revision.name}, record {record or 0}"
+        write(png, picture.draw(key, run.records[record or 0], backend, title))
+    if output and not run.error:
+        write(output, run.output)
+
+    agrees = True
+    if against:
+        agrees, lines = verdict(run, *expected, first=record or 0)
+        click.echo("\n".join(map(printable, lines)))
+    elif in_json:
+        click.echo(as_json(run, record), nl=False)
+    else:
+        click.echo(
+            text.describe(run, backend.name, record, full, full and not inputs.key), nl=False
+        )
+    if run.error:
+        raise click.ClickException(f"{run.error}; {text.last_stage(run)}")
+    if not agrees:
+        raise SystemExit(1)
