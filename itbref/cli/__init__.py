@@ -16,6 +16,7 @@ from .crypt import decrypt, encrypt
 from .keys import inspect, keygen, rekey
 from .puzzle import puzzle
 from .terminal import printable, warn
+from .trace import trace
 from .vectors import vectors
 
 
@@ -63,6 +64,7 @@ Example:
         vectors,
         crosscheck,
         audit,
+        trace,
         bench,
         puzzle,
     ],
