@@ -1,36 +1,33 @@
 """`trace`."""
 
 import json
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..audit.trace import cases, picture, text
-from ..audit.trace.compare import TraceFileError
-from ..audit.trace.keys import key_from_seed
-from ..audit.trace.runs import Job, Run, watch
+from ..audit.trace.runs import Run, watch
 from ..audit.trace.verdict import verdict
 from ..backend.selection import select
-from ..errors import TooLargeError
 from ..reference.key import MAX_PLAINTEXT
 from ..reference.macs import MACS
 from ..reference.primitives import ADAPTERS
-from ..reference.randomness import SeededRandom
-from ..reference.session import Session
 from . import files
 from .keys import choice, setting
-from .options import PATH, REVISION_NAMES, load_key
+from .options import PATH, REVISION_NAMES
 from .terminal import printable, warn
-
-MAX_MESSAGE, MAX_WIRE, MAX_JSON = 2**14, 2**21, 2**24  # bytes
-MAX_RECORDS = 32
-DEFAULT_SEED = b"\0"
+from .trace_inputs import (
+    MAX_MESSAGE,
+    MAX_RECORDS,
+    MAX_WIRE,
+    Inputs,
+    check_size,
+    hex_bytes,
+    naming,
+    read_json,
+    refuse_to_clobber,
+)
 
 EPILOG = f"""A trace takes a message of up to {MAX_MESSAGE} bytes, or a wire of up to {MAX_WIRE},
 in up to {MAX_RECORDS} records.
@@ -42,108 +39,6 @@ Example:
   itbref trace --seed 01 -m hello --json > ours.json
   itbref trace --seed 01 -m hello --against ours.json
 """
-
-
-@dataclass
-class Inputs:
-    """The options that say what to trace. Each is None unless given."""
-
-    source: Path | None
-    message: str | None
-    seed: bytes | None
-    key: Path | None
-    chunk_size: int | None
-    no_desync: bool | None
-    settings: dict[str, Any]  # of a key that is made from the seed
-
-    @property
-    def given(self) -> bool:
-        """Whether there is any."""
-        return any(value not in (None, {}) for value in vars(self).values())
-
-    def job(self, revision: str | None, opens: bool) -> Job:
-        """Return the job that they describe."""
-        if self.message is not None and (opens or self.source):
-            raise click.UsageError("-m goes with neither IN nor --open")
-        if self.message is None and self.source is None and sys.stdin.isatty():
-            raise click.UsageError("give a file IN, -m TEXT or a pipe")
-        random = SeededRandom(DEFAULT_SEED if self.seed is None else self.seed)
-        try:
-            session, chunk_size = self._session(revision, random)
-            session = replace(session, core=replace(session.core, desync=not self.no_desync))
-        except ValueError as error:
-            raise click.UsageError(printable(str(error))) from None
-        if self.chunk_size and not session.core.revision.has_streams:
-            raise click.UsageError(f"--chunk-size: {session.core.revision.name} has no streams")
-        if self.message is None:
-            data = read_up_to(self.source or files.STANDARD, MAX_WIRE if opens else MAX_MESSAGE)
-        else:
-            data = os.fsencode(self.message)
-        return Job(session, self.chunk_size or chunk_size, data, None if opens else random)
-
-    def _session(self, revision: str | None, random: SeededRandom) -> tuple[Session, int | None]:
-        """Return the key, and its own chunk size if it is from a file."""
-        if self.key is None:
-            settings = dict(self.settings)
-            if settings.get("mac") == "none":
-                settings["mac"] = None
-            return Session(key_from_seed(random, revision or "frozen", **settings)), None
-        if self.settings:
-            flag = "--" + next(iter(self.settings)).replace("_", "-")
-            raise click.UsageError(f"{flag} is for a key made from the seed, and not for -k")
-        key = load_key(self.key, revision)
-        return key._blob.session, key.chunk_size
-
-
-def read_up_to(path: Path, limit: int) -> bytes:
-    """Return a file's content, or just enough of it to show that it is too long."""
-    with files.reading(path) as file:
-        return file.read(limit + 1)
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Name the file in any error about its content."""
-    try:
-        yield
-    except TraceFileError as error:
-        raise TraceFileError(f"{path}: {error}") from None
-
-
-def read_json(path: Path, case_id: str | None) -> Any:
-    """Return the trace or the case in a file."""
-    content = read_up_to(path, MAX_JSON)
-    with naming(path):
-        if len(content) > MAX_JSON:
-            raise TraceFileError(f"the file is larger than {MAX_JSON} bytes")
-        return cases.parse(content, case_id)
-
-
-def check_size(job: Job) -> None:
-    """Refuse at once what is too long. Any further records are counted as they come."""
-    what, limit = ("wire", MAX_WIRE) if job.opens else ("message", MAX_MESSAGE)
-    if len(job.data) > limit:
-        raise TooLargeError(f"a trace takes a {what} of at most {limit} bytes")
-    if job.is_stream and not job.opens and len(job.data) > MAX_RECORDS * (job.chunk_size or 0):
-        raise TooLargeError(f"a trace takes at most {MAX_RECORDS} records")
-
-
-def identity(path: Path, standard: int) -> object:
-    """Return what all names of one file share, or None for a pipe or a device."""
-    file = Path(f"/dev/fd/{standard}") if path == files.STANDARD else path
-    if not file.exists():
-        return os.path.realpath(file)
-    return (file.stat().st_dev, file.stat().st_ino) if file.is_file() else None
-
-
-def refuse_to_clobber(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Stop if an output is a file that is read, or another output, by whatever name."""
-    taken = [identity(path, standard=0) for path in inputs if path]
-    for path in filter(None, outputs):
-        if (file := identity(path, standard=1)) and file in taken:
-            name = "standard output" if path == files.STANDARD else f"the output {path}"
-            raise click.ClickException(printable(f"{name} is also an input, or another output"))
-        taken.append(file)
 
 
 def write(path: Path, content: bytes) -> None:
@@ -164,7 +59,7 @@ def as_json(run: Run, record: int | None) -> str:
 @click.option("--open", "opens", is_flag=True, help="IN is a wire: trace its decryption.")
 @click.option(
     "--seed",
-    type=bytes.fromhex,
+    type=hex_bytes,
     metavar="HEX",
     help="Bytes that all randomness comes from. Default: 00.",
 )

@@ -101,9 +101,10 @@ class Variant(Revision):
         return b"".join(le(self._number("ranks", 8 * size, rank, k), size) for k, rank in ranks)
 
     def _noise(self, folded: bool, region: int, p: int, entry: bytes) -> bytes:
+        usual = noise_position(entry, folded)
+        pos = self._number("noise_positions", 3, usual, region, p)
         # A hash that is less than 8 is its own noise position, folded or not.
-        pos = self._number("noise_positions", 3, noise_position(entry, folded), region, p)
-        return le(pos, len(entry))
+        return entry if pos == usual else le(pos, len(entry))
 
     def _data(self, region: int, p: int, entry: bytes) -> bytes:
         word = self._number("data_words", 8 * WORD, integer(entry[:WORD]), region, p)

@@ -153,10 +153,16 @@ class Watcher(Tracer):
         self, stream: Keystream, stripes: Stripes, position: int, buffer: memoryview
     ) -> None:
         masked = self.run.keystreams.setdefault((stream, stripes), Masked(bytearray(), bytearray()))
-        covered = [i for i in range(len(buffer)) if stripes.covers(position + i)]
-        masked.before.extend(buffer[i] for i in covered)
+        masked.before.extend(covered(stripes, position, buffer))
         super().xor_keystream(stream, stripes, position, buffer)
-        masked.after.extend(buffer[i] for i in covered)
+        masked.after.extend(covered(stripes, position, buffer))
+
+
+def covered(stripes: Stripes, position: int, buffer: memoryview) -> bytes:
+    """Return the bytes that the stripes cover, of a buffer that begins at `position`."""
+    first = (stripes.start - position) % stripes.period - stripes.period
+    starts = range(first, len(buffer), stripes.period)
+    return b"".join(buffer[max(at, 0) : max(at + stripes.width, 0)] for at in starts)
 
 
 def watch(job: Job, backend: Backend, max_records: int | None = None) -> Run:

@@ -1,0 +1,139 @@
+"""What `trace` reads, and how much of it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._keyfile.blob import BLOB_ONLY
+from ..audit.trace import cases
+from ..audit.trace.compare import TraceFileError
+from ..audit.trace.keys import key_from_seed
+from ..audit.trace.runs import Job
+from ..errors import KeyFileError, TooLargeError
+from ..reference.randomness import SeededRandom
+from ..reference.session import Session
+from . import files
+from .options import load_key
+from .terminal import printable
+
+MAX_MESSAGE, MAX_WIRE, MAX_JSON = 2**14, 2**21, 2**24  # bytes
+MAX_RECORDS = 32
+DEFAULT_SEED = b"\0"
+
+
+@dataclass
+class Inputs:
+    """The options that say what to trace. Each is None unless given."""
+
+    source: Path | None
+    message: str | None
+    seed: bytes | None
+    key: Path | None
+    chunk_size: int | None
+    no_desync: bool | None
+    settings: dict[str, Any]  # of a key that is made from the seed
+
+    @property
+    def given(self) -> bool:
+        """Whether there is any."""
+        return any(value not in (None, {}) for value in vars(self).values())
+
+    def job(self, revision: str | None, opens: bool) -> Job:
+        """Return the job that they describe."""
+        if self.message is not None and (opens or self.source):
+            raise click.UsageError("-m goes with neither IN nor --open")
+        if self.message is None and self.source is None and sys.stdin.isatty():
+            raise click.UsageError("give a file IN, -m TEXT or a pipe")
+        random = SeededRandom(DEFAULT_SEED if self.seed is None else self.seed)
+        try:
+            session, chunk_size = self._session(revision, random)
+            session = replace(session, core=replace(session.core, desync=not self.no_desync))
+        except ValueError as error:
+            raise click.UsageError(printable(str(error).replace("_", "-"))) from None
+        if self.chunk_size and not session.core.revision.has_streams:
+            raise click.UsageError(f"--chunk-size: {session.core.revision.name} has no streams")
+        if self.message is None:
+            data = read_up_to(self.source or files.STANDARD, MAX_WIRE if opens else MAX_MESSAGE)
+        else:
+            data = os.fsencode(self.message)
+        return Job(session, self.chunk_size or chunk_size, data, None if opens else random)
+
+    def _session(self, revision: str | None, random: SeededRandom) -> tuple[Session, int | None]:
+        """Return the key, and its own chunk size if it is from a file."""
+        if self.key is None:
+            settings = dict(self.settings)
+            if settings.get("mac") == "none":
+                settings["mac"] = None
+            return Session(key_from_seed(random, revision or "frozen", **settings)), None
+        if self.settings:
+            flag = "--" + next(iter(self.settings)).replace("_", "-")
+            raise click.UsageError(f"{flag} is for a key made from the seed, and not for -k")
+        key = load_key(self.key, revision)
+        if key.mode == BLOB_ONLY:
+            raise KeyFileError("p.mode: a blob-only key can neither encrypt nor decrypt")
+        return key._blob.session, key.chunk_size
+
+
+def hex_bytes(digits: str) -> bytes:
+    """Return the bytes that an option spells."""
+    try:
+        return bytes.fromhex(digits)
+    except ValueError:
+        raise click.BadParameter("it takes pairs of hexadecimal digits, such as 01ff") from None
+
+
+def read_up_to(path: Path, limit: int) -> bytes:
+    """Return a file's content, or just enough of it to show that it is too long."""
+    with files.reading(path) as file:
+        return file.read(limit + 1)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Name the file in any error about its content."""
+    try:
+        yield
+    except TraceFileError as error:
+        raise TraceFileError(f"{path}: {error}") from None
+
+
+def read_json(path: Path, case_id: str | None) -> Any:
+    """Return the trace or the case in a file."""
+    content = read_up_to(path, MAX_JSON)
+    with naming(path):
+        if len(content) > MAX_JSON:
+            raise TraceFileError(f"the file is larger than {MAX_JSON} bytes")
+        return cases.parse(content, case_id)
+
+
+def check_size(job: Job) -> None:
+    """Refuse at once what is too long. Any further records are counted as they come."""
+    what, limit = ("wire", MAX_WIRE) if job.opens else ("message", MAX_MESSAGE)
+    if len(job.data) > limit:
+        raise TooLargeError(f"a trace takes a {what} of at most {limit} bytes")
+    if job.is_stream and not job.opens and len(job.data) > MAX_RECORDS * (job.chunk_size or 0):
+        raise TooLargeError(f"a trace takes at most {MAX_RECORDS} records")
+
+
+def identity(path: Path, standard: int) -> object:
+    """Return what all names of one file share, or None for a pipe or a device."""
+    file = Path(f"/dev/fd/{standard}") if path == files.STANDARD else path
+    if not file.exists():
+        return os.path.realpath(file)
+    return (file.stat().st_dev, file.stat().st_ino) if file.is_file() else None
+
+
+def refuse_to_clobber(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Stop if an output is a file that is read, or another output, by whatever name."""
+    taken = [identity(path, standard=0) for path in inputs if path]
+    for path in filter(None, outputs):
+        if (file := identity(path, standard=1)) and file in taken:
+            name = "standard output" if path == files.STANDARD else f"the output {path}"
+            raise click.ClickException(printable(f"{name} is also an input, or another output"))
+        taken.append(file)
