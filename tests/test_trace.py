@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from machines import ROOT
 
 from itbref import Cipher, Key, lab
 from itbref.cli import main
+from itbref.reference.pixels import decode_pixel
 
 FILES = {"frozen": "itb-frozen", "interlocked": "itb-triple", "locksoup": "itb-locksoup"}
 QUICK = "--primitive blake2b512 --key-bits 512 --nonce-bits 128"
@@ -119,6 +121,10 @@ def test_text_shows_every_stage_in_order_on_any_backend(revision, monkeypatch):
     tag = values["payloads"][2][-64:] if revision == "locksoup" else values["payloads"][2][-66:-2]
     for value in (values["frame"], *values["ranks"], *values["cobs"], f"computed{tag}"):
         assert value in "".join(text.split())
+    rows = re.findall(r"(?m)^  \d, \d+ +(\d+) +(\d) +(\w{16})  (\w{14})  (\w{16})$", text)
+    assert sorted(int(row[0]) for row in rows) == list(range(values["side"] ** 2))
+    for _, pos, d, payload, pixel in rows:
+        assert decode_pixel(bytes.fromhex(pixel), int(pos), int(d, 16)).hex() == payload
     monkeypatch.setenv("ITBREF_BACKEND", "reference")
     assert traced(line) == values
     assert len(trace(line).output) < len(text) / 4

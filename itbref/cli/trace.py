@@ -64,7 +64,9 @@ def as_json(run: Run, record: int | None) -> str:
     help="Bytes that all randomness comes from. Default: 00.",
 )
 @click.option("-k", "--key", type=PATH, metavar="KEY", help="Default: a key made from the seed.")
-@setting("--revision", "For a key or a case that names none.", type=REVISION_NAMES)
+@setting(
+    "--revision", "For a key that names none. A lone case must be given one.", type=REVISION_NAMES
+)
 @setting("--primitive", "Without -k: as for keygen.", type=choice(ADAPTERS), metavar="NAME")
 @setting("--key-bits", "Likewise.", type=int)
 @setting("--nonce-bits", "Likewise.", type=int)
@@ -166,9 +168,7 @@ def trace(
     elif in_json:
         click.echo(as_json(run, record), nl=False)
     else:
-        click.echo(
-            text.describe(run, backend.name, record, full, full and not inputs.key), nl=False
-        )
+        click.echo(text.describe(run, backend, record, full, full and not inputs.key), nl=False)
     if run.error:
         raise click.ClickException(f"{run.error}; {text.last_stage(run)}")
     if not agrees:

@@ -48,7 +48,7 @@ class Inputs:
         """Return the job that they describe."""
         if self.message is not None and (opens or self.source):
             raise click.UsageError("-m goes with neither IN nor --open")
-        if self.message is None and self.source is None and sys.stdin.isatty():
+        if self.message is None and self.source is None and sys.stdin and sys.stdin.isatty():
             raise click.UsageError("give a file IN, -m TEXT or a pipe")
         random = SeededRandom(DEFAULT_SEED if self.seed is None else self.seed)
         try:
@@ -90,6 +90,8 @@ def hex_bytes(digits: str) -> bytes:
 
 def read_up_to(path: Path, limit: int) -> bytes:
     """Return a file's content, or just enough of it to show that it is too long."""
+    if path == files.STANDARD and not sys.stdin:
+        raise click.UsageError("standard input is closed")
     with files.reading(path) as file:
         return file.read(limit + 1)
 

@@ -3,7 +3,7 @@
 tracer     a backend that notes what the vectors' `trace` holds
 runs       sealing or opening a whole wire under it
 keys       a key made from a seed
-layout     the parts of a payload
+layout     the parts of a payload, and the steps of a path
 cases      the inputs and the expected values in a port's file
 compare    the first stage at which two traces differ
 verdict    that, for a whole run and in words

@@ -1,7 +1,13 @@
-"""What each byte of a payload is for (Triple 10.1)."""
+"""What each byte of a payload is for (Triple 10.1), and which pixel it goes to (Triple 9)."""
+
+from collections.abc import Iterator
 
 from ...reference.key import CoreKey
 from ...reference.macs import TAG_SIZE
+from ...reference.notation import WORD, chunks, integer
+from ...reference.paths import positions
+from ...reference.pixels import Region, noise_position
+from ...reference.stages import Backend
 from .runs import Seen
 
 
@@ -16,3 +22,13 @@ def payload_parts(key: CoreKey, seen: Seen, region: int) -> dict[str, range]:
         parts = {"COBS": range(length), "terminator": range(length, fill), "fill": range(fill, end)}
     parts |= {"tag": range(end, min(end + TAG_SIZE, size)), "flag": range(end + TAG_SIZE, size)}
     return {name: span for name, span in parts.items() if span}
+
+
+def steps(region: Region, backend: Backend, count: int) -> Iterator[tuple[int, int, int]]:
+    """For p below `count`, yield the pixel's position, and pos and d as `backend` hashes them."""
+    noise, data = (
+        chunks(backend.chain(hashes, count), hashes.seed.adapter.width)
+        for hashes in (region.noise, region.data)
+    )
+    for position, a, d in zip(positions(region.path), noise, data, strict=False):
+        yield position, noise_position(a, region.folds_noise), integer(d[:WORD])

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...errors import Error
 from ...reference.key import CoreKey
-from ...reference.notation import chunks
 from ...reference.paths import positions
-from ...reference.pixels import PIXEL_PAYLOAD, PIXEL_SIZE, noise_position, region_spans
+from ...reference.pixels import PIXEL_PAYLOAD, PIXEL_SIZE, region_spans
 from ...reference.stages import Backend
-from .layout import payload_parts
+from .layout import payload_parts, steps
 from .runs import Seen
 
 if TYPE_CHECKING:
@@ -45,10 +44,8 @@ def survey(key: CoreKey, seen: Seen, backend: Backend) -> list[Pixel]:
     found = {}
     for i, region in enumerate(seen.regions):
         parts = [name for name, span in payload_parts(key, seen, i).items() for _ in span]
-        noise = chunks(backend.chain(region.noise, region.pixels), region.noise.seed.adapter.width)
-        for p, position in enumerate(positions(region.path)):
-            mine = parts[PIXEL_PAYLOAD * p : PIXEL_PAYLOAD * (p + 1)]
-            found[position] = Pixel(i, p, mine, noise_position(noise[p], region.folds_noise))
+        for p, (position, pos, _) in enumerate(steps(region, backend, region.pixels)):
+            found[position] = Pixel(i, p, parts[PIXEL_PAYLOAD * p : PIXEL_PAYLOAD * (p + 1)], pos)
     return [found[position] for position in sorted(found)]
 
 

@@ -1,16 +1,16 @@
 """A run as text: each stage under its name in the vectors, in the order in which it was reached."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from textwrap import wrap
 from typing import Any
 
-from ...reference import pixels
 from ...reference.key import CoreKey
 from ...reference.outer.keystream import Keystream
+from ...reference.pixels import PIXEL_PAYLOAD, PIXEL_SIZE
 from ...reference.record import Record
 from ...reference.session import Session
-from .layout import payload_parts
+from ...reference.stages import Backend
+from .layout import payload_parts, steps
 from .runs import Run, Seen
 from .tracer import TRACED_PIXELS
 
@@ -42,8 +42,9 @@ SHORT_BYTES, SHORT_ROWS = 64, 8  # shown of a long value, unless all is asked fo
 class Page:
     """The lines of a trace."""
 
-    def __init__(self, run: Run, full: bool) -> None:
-        self.run, self.full, self.key = run, full, run.job.session.core
+    def __init__(self, run: Run, backend: Backend, full: bool) -> None:
+        self.run, self.backend, self.full = run, backend, full
+        self.key = run.job.session.core
         self.lines: list[str] = []
 
     def heading(self, name: str, meaning: str) -> None:
@@ -76,12 +77,13 @@ class Page:
         else:
             self.values(label, value if isinstance(value, list) else [value])
 
-    def parameters(self, backend: str) -> None:
+    def parameters(self) -> None:
         """Add what was done, and under what kind of key."""
         key, job = self.key, self.run.job
         what = "Opening a " if job.opens else "Sealing a "
         what += "stream" if job.is_stream else "message"
-        self.lines += [f"{what} of {key.revision.name}, on the {backend} backend.", SECRETS, ""]
+        what += f" of {key.revision.name}, on the {self.backend.name} backend."
+        self.lines += [what, SECRETS, ""]
         primitives = dict.fromkeys(seed.adapter.name for seed in key.seeds)
         self.row("primitive", f"{', '.join(primitives)}, with {key.seeds.noise.bits}-bit seeds")
         self.row("nonce, interlock", f"{key.nonce_bits} bits, {key.interlock_bits} bits")
@@ -162,12 +164,12 @@ class Page:
         self.row("region, p", "pixel  noise bit  data word         payload         container")
         for i, region in enumerate(seen.regions):
             payload = bytes.fromhex(seen.trace["payloads"][i])
-            steps = islice(pixels.walk(region), None if self.full else TRACED_PIXELS)
-            for p, (part, pixel, pos, d) in enumerate(steps):
-                where = f"{pixel.start // pixels.PIXEL_SIZE:<6} {pos:<10} {d:016x}"
-                self.row(
-                    f"{i}, {p}", f"{where}  {payload[part].hex()}  {seen.container[pixel].hex()}"
-                )
+            count = region.pixels if self.full else TRACED_PIXELS
+            for p, (position, pos, d) in enumerate(steps(region, self.backend, count)):
+                part = payload[PIXEL_PAYLOAD * p : PIXEL_PAYLOAD * (p + 1)]
+                pixel = seen.container[PIXEL_SIZE * position : PIXEL_SIZE * (position + 1)]
+                columns = f"{position:<6} {pos:<10} {d:016x}  {part.hex()}  {pixel.hex()}"
+                self.row(f"{i}, {p}", columns)
 
     def record(self, seen: Seen) -> None:
         """Add every stage that the record reached."""
@@ -197,11 +199,11 @@ def seeds(key: CoreKey) -> Iterator[tuple[str, bytes]]:
         yield "mac key", key.mac.key
 
 
-def describe(run: Run, backend: str, only: int | None, full: bool, with_key: bool) -> str:
+def describe(run: Run, backend: Backend, only: int | None, full: bool, with_key: bool) -> str:
     """Return the trace of every record, or of `only` one. `full` shortens nothing."""
-    page, (prefix, headers) = Page(run, full), run.headers()
+    page, (prefix, headers) = Page(run, backend, full), run.headers()
     first_layer, last_layer = ("wrapper", "parallax") if run.job.opens else ("parallax", "wrapper")
-    page.parameters(backend)
+    page.parameters()
     if with_key:
         page.heading("key", "each seed's components and fixed key")
         for label, secret in seeds(page.key):
