@@ -8,7 +8,7 @@ TARGET_BEGIN("avx2,aes")
 #define AES_LANES 1
 #include "isa/avx2.h"
 #include "isa/aes_x86.h"
-#include "isa/partition_serial.h"
+#include "isa/partition_bytes.h"
 #include "kernels/unrank_planes.h"
 #include "kernels/all.h"
 TARGET_END

@@ -3,7 +3,7 @@
 
 #include "isa/portable.h"
 #include "isa/aes_bitsliced.h"
-#include "isa/partition_serial.h"
+#include "isa/partition_bytes.h"
 #include "kernels/unrank_doubles.h"
 #include "kernels/all.h"
 
