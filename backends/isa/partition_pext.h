@@ -1,4 +1,4 @@
-/* A stable partition of a word's bits, by BMI2. partition_serial.h gives the same.
+/* A stable partition of a word's bits, by BMI2. partition_bytes.h gives the same.
  *
  *   partition(x, mask, picks, bits)     of the low `bits` bits of x, the `picks` under the mask go
  *                                       to the bottom and the others above, each in their old order
