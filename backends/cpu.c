@@ -5,6 +5,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 void itb_cpuid(uint32_t leaf, uint32_t *registers) {
@@ -26,4 +28,16 @@ uint64_t itb_xcr0(void) {
     }
 #endif
     return (uint64_t)high << 32 | low;
+}
+
+uint64_t itb_hwcap(void) {
+#if !defined(__aarch64__)
+    return 0;
+#elif defined(__linux__)
+    return getauxval(AT_HWCAP);
+#elif defined(__APPLE__)
+    return 1 << 1 | 1 << 3 | 1 << 6; /* All Apple silicon has NEON, AES and SHA-2. */
+#else
+    return 1 << 1; /* The ABI promises NEON, and no more. */
+#endif
 }

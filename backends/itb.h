@@ -187,16 +187,20 @@ typedef struct {
                   size_t first, size_t count, uint8_t *result);
 } itb_kernels;
 
-/* A table for another architecture is all null. Those on the second line hold only the kernels
+/* A table for another architecture is all null. Those after the first line hold only the kernels
  * that they replace or add. itbref/backend/selection.py lists what each needs. */
-extern const itb_kernels itb_portable, itb_avx2, itb_avx512;
+extern const itb_kernels itb_portable, itb_avx2, itb_avx512, itb_neon;
 extern const itb_kernels itb_avx2_vaes, itb_avx2_pext, itb_avx2_sha, itb_avx512_ifma;
+extern const itb_kernels itb_neon_aes, itb_neon_sha;
 
 /* EAX, EBX, ECX and EDX of CPUID, with subleaf 0; zeros if there is no such leaf. */
 void itb_cpuid(uint32_t leaf, uint32_t *registers);
 
 /* XCR0: the register files that the operating system saves; 0 if it does not say. */
 uint64_t itb_xcr0(void);
+
+/* The features of an AArch64 CPU, as bits of Linux's AT_HWCAP; 0 on other architectures. */
+uint64_t itb_hwcap(void);
 
 /* Asks the operating system, where it has the notion, to back a buffer with huge pages. */
 void itb_advise_huge_pages(uint8_t *buffer, size_t size);

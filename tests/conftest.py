@@ -27,7 +27,7 @@ def _clean_environment(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-@pytest.fixture(params=[*machines.TIERS, machines.EMULATED])
+@pytest.fixture(params=machines.LABELS)
 def backend(request):
     """Each tier of each C backend."""
     return machines.native(request.param)

@@ -1,22 +1,34 @@
-"""The C backends under test: each tier of each usable one, and `avx512` emulated."""
+"""The C backends under test: each tier of each usable one, and `avx512` emulated.
 
+If ITBREF_TEST_DRIVER names a build of aarch64/driver.c, they are the tiers of `neon` under qemu.
+"""
+
+import atexit
 import copy
 import ctypes
 import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import pytest
+from aarch64.guest import Guest
 
 from itbref.backend import cpu, extension, selection
 from itbref.backend.native import NativeBackend, overlay
 
 ROOT = Path(__file__).parent.parent
 EMULATED = "avx512-emulated"
+
+DRIVER = os.environ.get("ITBREF_TEST_DRIVER")
+if DRIVER:
+    guest = Guest(DRIVER)
+    atexit.register(guest.close)
+machine_under_test = guest.as_this_machine if DRIVER else nullcontext
 
 
 def unavailable(reason):
@@ -26,14 +38,14 @@ def unavailable(reason):
     pytest.skip(reason)
 
 
-def tier_settings():
+def tier_settings(names):
     """Return each tier's label, with its backend and its ITBREF_DISABLE_CPU_FEATURES.
 
     Upgrades replace different kernels, so it is enough to run all, none, and each alone.
     """
     tiers = {}
-    for name, native in selection.NATIVE.items():
-        optional = [feature for feature, _ in native.upgrades]
+    for name in names:
+        optional = [feature for feature, _ in selection.NATIVE[name].upgrades]
         for enabled in (optional, *([feature] for feature in optional), []):
             disabled = ",".join(feature for feature in optional if feature not in enabled)
             with mock.patch.dict(os.environ, ITBREF_DISABLE_CPU_FEATURES=disabled):
@@ -42,12 +54,14 @@ def tier_settings():
     return tiers
 
 
-TIERS = tier_settings()
+with machine_under_test():
+    TIERS = tier_settings(["neon"] if DRIVER else selection.NATIVE)
+LABELS = [*TIERS] if DRIVER else [*TIERS, EMULATED]
 
 
 @cache
 def emulation_obstacle():
-    if "aes" not in cpu.this_cpu().features:
+    if cpu.this_cpu().architecture != cpu.X86_64 or "aes" not in cpu.this_cpu().features:
         return "emulating avx512 needs a CPU with AES-NI"
     probe = ["cc", "-E", "-include", "simde/simde-arch.h", "-x", "c", os.devnull]
     if not shutil.which("cc") or subprocess.run(probe, capture_output=True).returncode:
@@ -71,7 +85,7 @@ def emulated_avx512():
         emulated_table("avx512", "-O1", "-DITB_QUICK_BUILD"),
         emulated_table("avx512_ifma", "-O2"),
     ]
-    cipher = selection.NATIVE["avx512"].noise_cipher
+    cipher = selection.noise_cipher(selection.NATIVE["avx512"].needs)
     return NativeBackend(EMULATED, overlay(tables), cipher, threads=1)
 
 
@@ -83,7 +97,7 @@ def native(label):
             unavailable(emulation_obstacle())
         return emulated_avx512()
     name, disabled = TIERS[label]
-    with mock.patch.dict(os.environ, ITBREF_DISABLE_CPU_FEATURES=disabled):
+    with machine_under_test(), mock.patch.dict(os.environ, ITBREF_DISABLE_CPU_FEATURES=disabled):
         backend = selection.select(name, threads=1)
     backend.name = label
     return backend
@@ -92,7 +106,7 @@ def native(label):
 def every_native(threads=1, slice_unit=None):
     """Return all that can run, so that one answer of the slow reference checks them all."""
     assert TIERS, extension.problem
-    labels = [*TIERS] if emulation_obstacle() else [*TIERS, EMULATED]
+    labels = TIERS if emulation_obstacle() else LABELS
     backends = [copy.copy(native(label)) for label in labels]
     for backend in backends:
         backend.threads, backend.slice_unit = threads, slice_unit or backend.slice_unit

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from . import extension
 
+X86_64, AARCH64 = "x86-64", "AArch64"
+
 EAX, EBX, ECX, EDX = range(4)
 
 # Bits of XCR0: the registers that the operating system saves when it switches tasks.
@@ -47,6 +49,11 @@ FEATURES = {
     "avx512vbmi2": Feature(7, ECX, 6, SAVES_ZMM),
 }
 
+# The features of AArch64, each with its bit in Linux's AT_HWCAP. `asimd` is NEON.
+HWCAPS = {"asimd": 1, "aes": 3, "sha2": 6}
+
+FEATURE_NAMES = tuple(FEATURES | HWCAPS)
+
 ZEN_3, ZEN_5 = 25, 26  # AMD's family numbers
 
 
@@ -56,6 +63,7 @@ class Cpu(NamedTuple):
     name: str
     features: frozenset[str]
     amd_family: int = 0  # 0 for other vendors
+    architecture: str = X86_64
 
 
 def identify(cpuid: Callable[[int], Sequence[int]], xcr0: int) -> Cpu:
@@ -80,15 +88,24 @@ def identify(cpuid: Callable[[int], Sequence[int]], xcr0: int) -> Cpu:
     if 0 < amd_family < ZEN_3:
         features.discard("bmi2")  # Their PEXT is microcode, slow and data-dependent.
 
-    name = f"{brand or vendor} (family {family}, model {model})" if vendor else platform.machine()
+    name = f"{brand or vendor} (family {family}, model {model})"
     return Cpu(name, frozenset(features), amd_family)
+
+
+def identify_aarch64(hwcap: int) -> Cpu:
+    """Interpret AT_HWCAP."""
+    features = frozenset(name for name, bit in HWCAPS.items() if hwcap >> bit & 1)
+    return Cpu(AARCH64, features, architecture=AARCH64)
 
 
 @cache
 def this_cpu() -> Cpu:
     """Return the CPU that runs this process."""
+    unknown = Cpu(platform.machine(), frozenset(), architecture=platform.machine())
     if extension.problem:
-        return Cpu(platform.machine(), frozenset())
+        return unknown
+    if hwcap := extension.lib.itb_hwcap():
+        return identify_aarch64(hwcap)
 
     @cache  # CPUID is slow in a virtual machine.
     def cpuid(leaf: int) -> list[int]:
@@ -96,4 +113,4 @@ def this_cpu() -> Cpu:
         extension.lib.itb_cpuid(leaf, registers)
         return list(registers)
 
-    return identify(cpuid, extension.lib.itb_xcr0())
+    return identify(cpuid, extension.lib.itb_xcr0()) if any(cpuid(0)) else unknown

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -23,8 +23,8 @@ MAX_THREADS = 1024
 class Native(NamedTuple):
     """A C backend. Its table of kernels is `itb_NAME` in backends/itb.h."""
 
+    architecture: str | None  # None for any
     needs: tuple[str, ...]
-    noise_cipher: NoiseCipher
     # Optional features, each with a table of the kernels that it improves.
     upgrades: tuple[tuple[str, str], ...] = ()
 
@@ -34,17 +34,18 @@ AVX2 = ("sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "aes", "avx", "avx2")
 AVX512 = ("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vbmi2")
 
 NATIVE = {
-    "portable": Native((), "chacha20"),
+    "portable": Native(None, ()),
     "avx2": Native(
+        cpu.X86_64,
         AVX2,
-        "aes256-ctr",
         (("vaes", "itb_avx2_vaes"), ("bmi2", "itb_avx2_pext"), ("sha", "itb_avx2_sha")),
     ),
     "avx512": Native(
+        cpu.X86_64,
         (*AVX2, "fma", "f16c", "bmi2", "gfni", "vaes", *AVX512),
-        "aes256-ctr",
         (("avx512ifma", "itb_avx512_ifma"),),
     ),
+    "neon": Native(cpu.AARCH64, ("asimd",), (("aes", "itb_neon_aes"), ("sha2", "itb_neon_sha"))),
 }
 
 NAMES = (REFERENCE.name, *NATIVE)  # from slowest to fastest
@@ -53,10 +54,10 @@ NAMES = (REFERENCE.name, *NATIVE)  # from slowest to fastest
 def disabled_features() -> frozenset[str]:
     """Return the features that the environment turns off."""
     names = frozenset(os.environ.get(DISABLE_VARIABLE, "").lower().replace(",", " ").split())
-    if unknown := sorted(names - cpu.FEATURES.keys()):
+    if unknown := sorted(names.difference(cpu.FEATURE_NAMES)):
         raise BackendError(
             f"{DISABLE_VARIABLE} names the unknown feature {unknown[0]!r};"
-            f" choose from {', '.join(cpu.FEATURES)}"
+            f" choose from {', '.join(cpu.FEATURE_NAMES)}"
         )
     return names
 
@@ -67,8 +68,10 @@ def obstacle(name: str) -> str | None:
         return None
     if extension.problem:
         return extension.problem
-    needs, present, disabled = NATIVE[name].needs, cpu.this_cpu().features, disabled_features()
-    if absent := [feature for feature in needs if feature not in present]:
+    (architecture, needs, _), here, disabled = NATIVE[name], cpu.this_cpu(), disabled_features()
+    if architecture not in (None, here.architecture):
+        return f"it is for {architecture}, and this CPU is {here.architecture}"
+    if absent := [feature for feature in needs if feature not in here.features]:
         return f"this CPU or its operating system lacks {', '.join(absent)}"
     if turned_off := [feature for feature in needs if feature in disabled]:
         return f"{DISABLE_VARIABLE} turns off {', '.join(turned_off)}"
@@ -158,8 +161,14 @@ def select(backend: str | Backend | None = None, threads: int | None = None) -> 
 
 def native(name: str, threads: int, without: str | None = None) -> NativeBackend:
     """Return a C backend that is known to be usable, optionally without one of its upgrades."""
-    tables = [table for feature, table in upgrades(name).items() if feature != without]
-    return NativeBackend(name, kernels(f"itb_{name}", *tables), NATIVE[name].noise_cipher, threads)
+    used = {feature: table for feature, table in upgrades(name).items() if feature != without}
+    cipher = noise_cipher((*NATIVE[name].needs, *used))
+    return NativeBackend(name, kernels(f"itb_{name}", *used.values()), cipher, threads)
+
+
+def noise_cipher(features: Collection[str]) -> NoiseCipher:
+    """Return the faster keystream for kernels that use these features."""
+    return "aes256-ctr" if "aes" in features else "chacha20"
 
 
 @cache  # Each puzzle selects a backend, and may take only microseconds to solve.
