@@ -179,6 +179,7 @@ def test_backends():
         "portable   usable",
         "avx2       not usable",
         "avx512     not usable",
+        "neon       not usable",
         "Selected",
     ]
     assert lines[-1] == "Selected: portable"
