@@ -28,6 +28,10 @@ def pretend(monkeypatch, without=(), xcr0=0xE7, vendor=b"GenuineIntel", signatur
     monkeypatch.setattr(cpu, "this_cpu", lambda: found)
 
 
+def pretend_aarch64(monkeypatch, hwcap):
+    monkeypatch.setattr(cpu, "this_cpu", lambda: cpu.identify_aarch64(hwcap))
+
+
 def test_the_extension_is_built():
     assert extension.problem is None
     assert itbref.available_backends()[:2] == ("reference", "portable")
@@ -53,7 +57,8 @@ def compiler_features(*flags):
 @on_x86
 def test_detection_covers_all_that_each_target_pragma_allows():
     checked = {}
-    for name, native in selection.NATIVE.items():
+    for name in ("avx2", "avx512"):
+        native = selection.NATIVE[name]
         checked[name] = {*native.needs}
         checked |= {t.removeprefix("itb_"): {*native.needs, f} for f, t in native.upgrades}
     # CRC32 is part of SSE4.2, and AVX presupposes XSAVE. The others name no instruction.
@@ -64,7 +69,7 @@ def test_detection_covers_all_that_each_target_pragma_allows():
         for path in (ROOT / "backends").glob("*.c")
         if (found := re.search(r'TARGET_BEGIN\("(.*)"\)', path.read_text()))
     }
-    assert pragmas.keys() == checked.keys() - {"portable"}
+    assert pragmas.keys() == checked.keys()
     for name, targets in pragmas.items():
         allowed = compiler_features(*(f"-m{target}" for target in targets)) - compiler_features()
         assert set(targets) <= allowed - implied <= checked[name]
@@ -113,6 +118,8 @@ def test_pext_is_avoided_before_zen_3(monkeypatch, signature, tier):
         ("", "avx512", "avx512ifma"),
         ("avx512ifma", "avx512", "base"),
         ("avx512f", "avx2", "vaes+bmi2+sha"),
+        ("gfni", "avx2", "vaes+bmi2+sha"),
+        ("avx512vbmi2", "avx2", "vaes+bmi2+sha"),
         ("vaes,sha", "avx2", "bmi2"),
         (" VAES , bmi2,sha,", "avx2", "base"),
         ("aes", "portable", "base"),
@@ -122,6 +129,40 @@ def test_disabling_features(monkeypatch, disabled, best, tier):
     pretend(monkeypatch)
     monkeypatch.setenv("ITBREF_DISABLE_CPU_FEATURES", disabled)
     assert (itbref.default_backend(), selection.tier(best)) == (best, tier)
+
+
+@pytest.mark.parametrize(
+    ("hwcap", "disabled", "tier", "noise"),
+    [
+        (0x8FF, "", "aes+sha2", "aes256-ctr"),
+        (0x887, "", "base", "chacha20"),  # no cryptographic extension
+        (0x8FF & ~0x08, "", "sha2", "chacha20"),
+        (0x8FF & ~0x40, "", "aes", "aes256-ctr"),
+        (0x8FF, "aes", "sha2", "chacha20"),
+        (0x8FF, "sha2,vaes", "aes", "aes256-ctr"),
+    ],
+)
+def test_the_tiers_of_neon(monkeypatch, hwcap, disabled, tier, noise):
+    pretend_aarch64(monkeypatch, hwcap)
+    monkeypatch.setenv("ITBREF_DISABLE_CPU_FEATURES", disabled)
+    assert itbref.available_backends() == ("reference", "portable", "neon")
+    backend = selection.select()
+    assert (backend.name, selection.tier("neon"), backend.noise_cipher) == ("neon", tier, noise)
+
+
+def test_neon_needs_asimd(monkeypatch):
+    pretend_aarch64(monkeypatch, 0x8FF & ~0x02)
+    with pytest.raises(BackendError, match=r"lacks asimd; usable here: reference, portable$"):
+        selection.select("neon")
+
+
+def test_a_backend_for_another_architecture_is_refused(monkeypatch):
+    pretend(monkeypatch)
+    with pytest.raises(BackendError, match="it is for AArch64, and this CPU is x86-64"):
+        selection.select("neon")
+    pretend_aarch64(monkeypatch, 0x8FF)
+    with pytest.raises(BackendError, match="it is for x86-64, and this CPU is AArch64"):
+        selection.select("avx2")
 
 
 @on_x86
