@@ -18,6 +18,7 @@ settings.register_profile(
 settings.register_profile(
     "long", settings.get_profile("quick"), max_examples=1500, derandomize=False, print_blob=True
 )
+settings.register_profile("emulated", settings.get_profile("quick"), max_examples=20)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

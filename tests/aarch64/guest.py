@@ -30,9 +30,9 @@ SHARED_SIZE = 2**28
 MARGIN = 320
 
 
-def build(driver, names=("neon*", "cpu")):
+def build(driver, names=("neon*", "cpu"), compiler=None):
     """Link the driver with these files of backends/."""
-    compiler = shlex.split(os.environ.get("AARCH64_CC") or "aarch64-linux-gnu-gcc")
+    compiler = shlex.split(compiler or os.environ.get("AARCH64_CC") or "aarch64-linux-gnu-gcc")
     compiler += ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror"]
     sources = [path for name in names for path in (HERE.parents[1] / "backends").glob(f"{name}.c")]
 
@@ -108,7 +108,7 @@ class Image:
 class Guest:
     """A running driver. It ends with its standard input."""
 
-    def __init__(self, driver, qemu_options=(), stderr=None):
+    def __init__(self, driver, qemu_options=()):
         listing = subprocess.check_output(["aarch64-linux-gnu-nm", "--defined-only", driver])
         rows = map(str.split, listing.decode().splitlines())
         self.symbols = {name: int(address, 16) for address, _, name in rows}
@@ -117,13 +117,20 @@ class Guest:
             file.truncate(SHARED_SIZE)
             self.shared = mmap.mmap(file.fileno(), SHARED_SIZE)
             command, pipe = [*QEMU, *qemu_options, driver, file.name], subprocess.PIPE
-            self.process = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, stderr=stderr)
+            self.process = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe)
             self.base = self.reply()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
 
     def close(self):
         self.process.stdin.close()
         self.process.wait()
         self.process.stdout.close()
+        self.shared.close()
 
     def reply(self):
         word = self.process.stdout.read(8)
@@ -169,10 +176,18 @@ class Guest:
         """Make the package select its backends for the emulated CPU, and from the driver."""
         hwcap = self.call(self.symbols["itb_hwcap"], ffi.typeof("uint64_t (*)(void)"))
         with (
-            mock.patch.object(cpu, "this_cpu", lambda: cpu.identify_aarch64(hwcap)),
+            mock.patch.object(cpu, "this_cpu", return_value=cpu.identify_aarch64(hwcap)),
             mock.patch.object(selection, "kernels", self.kernels),
         ):
             yield
+
+    def backend(self, name, disabled):
+        """Return the backend that the package selects with these features turned off."""
+        with (
+            self.as_this_machine(),
+            mock.patch.dict(os.environ, ITBREF_DISABLE_CPU_FEATURES=disabled),
+        ):
+            return selection.select(name, threads=1)
 
 
 if __name__ == "__main__":
