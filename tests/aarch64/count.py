@@ -30,8 +30,6 @@ COLUMNS = {
     "`frozen`, decrypt": ("frozen", FULL, True),
     "`interlocked`, encrypt": ("interlocked", FULL, False),
     "`interlocked`, decrypt": ("interlocked", FULL, True),
-    "`interlocked`, encrypt, `base`": ("interlocked", BASE, False),
-    "`interlocked`, encrypt, `portable`": ("interlocked", PORTABLE, False),
 }
 
 # A run of a block, which is known by the address of its translation.
@@ -103,8 +101,18 @@ def main() -> None:
             for name in ADAPTERS
         )
         print_table("Per byte", list(COLUMNS), rows)
-        counts = [executed(driver, tier, search) / CANDIDATES for tier in (FULL, BASE, PORTABLE)]
-        print_table("minimaLT", ["`sha2`", "`base`", "`portable`"], [("Per candidate", counts)])
+
+        tiers = FULL, BASE, PORTABLE
+        cipher = [per_byte(driver, "aesitb128", "interlocked", tier, False) for tier in tiers]
+        puzzle = [executed(driver, tier, search) / CANDIDATES for tier in tiers]
+        print_table(
+            "By tier",
+            ["`aes+sha2`", "`base`", "`portable`"],
+            [
+                ("`interlocked` `aesitb128`, per byte encrypted", cipher),
+                ("minimaLT, per candidate", puzzle),
+            ],
+        )
 
 
 if __name__ == "__main__":
