@@ -1,15 +1,17 @@
 """The puzzles' benchmark and calibration: their checks and reports. No test looks at a speed."""
 
 import re
-import sys
 
 import pytest
+from bench_tools import AVX2, AVX512, bench, invented, markdown, rows, shrink_efforts
 from click.testing import CliRunner
 
 import itbref
-from itbref.backend import cpu, selection
+from itbref.backend import selection
 from itbref.backend.native import NativeBackend
-from itbref.bench import measure, puzzle_jobs, puzzle_table
+from itbref.bench import puzzle_jobs, targets, variants
+from itbref.bench.results import TIME, Case
+from itbref.bench.tiers import Tier
 from itbref.cli import main
 
 TRY_SECONDS = {"reference": 1e-6, "portable": 1e-7}  # and 1e-8 on the others
@@ -21,33 +23,34 @@ def invoke(line):
 
 @pytest.fixture
 def _briefly(monkeypatch):
-    monkeypatch.setattr(measure, "QUICK", measure.Effort(seconds=0, runs=1, puzzle_runs=1))
+    shrink_efforts(monkeypatch)
     monkeypatch.setattr(puzzle_jobs, "SEARCH_DIFFICULTY", 10)
 
 
 @pytest.mark.usefixtures("_briefly")
-def test_the_quick_run_has_both_puzzles_on_each_backend(monkeypatch):
-    monkeypatch.setattr(sys.modules["itbref.cli.bench"], "ADAPTERS", ["blake3"])
-    result = invoke("bench --quick")
-    cipher, *tables = result.output.split("\nPuzzles on ")
-    assert (result.exit_code, "blake3" in cipher) == (0, True)
-    assert [t.partition(",")[0] for t in tables] == list(itbref.available_backends()[::-1])
-    for table in tables:
-        for row in ("minimaLT try", "minimaLT verify", "verify_many", "wrong root", "solve, 2058"):
-            assert row in table
+def test_the_quick_run_has_both_puzzles_on_each_backend(tmp_path):
+    outcome, results = bench("--quick --section puzzles", tmp_path)
+    assert outcome.exit_code == 0
+    for operation in variants.BASELINES:
+        figures = results.select("puzzles", operation=operation)
+        names = {Tier.parse(figure.case.tier).name for figure in figures}
+        assert names == set(itbref.available_backends())
+    searches = results.select("puzzles", operation=variants.TRY)
+    assert any(f.case.tier.endswith("+sha") for f in searches) == ("avx2, no sha" in outcome.stdout)
 
 
 @pytest.mark.usefixtures("_briefly")
 @pytest.mark.parametrize(
     "stage", ["search", "screen", "expand", "power", "lucas", "jacobi", "square"]
 )
-def test_a_backend_that_disagrees_is_reported_and_never_timed(monkeypatch, stage):
+def test_a_backend_that_disagrees_is_reported_and_never_timed(tmp_path, monkeypatch, stage):
     monkeypatch.setenv("ITBREF_BACKEND", "portable")
     monkeypatch.setattr(NativeBackend, stage, lambda *_: 2)
-    result = invoke("bench --quick --puzzle msr")
-    assert result.exit_code == 1
-    assert f"DISAGREES with the reference in the stage {stage}" in result.output
-    assert "MSR solve" not in result.output
+    outcome, results = bench("--quick --puzzle msr", tmp_path)
+    assert outcome.exit_code == 1
+    assert f"DISAGREES with the reference on the puzzles, in the stage {stage}." in outcome.stdout
+    assert "MSR solve" not in outcome.stdout
+    assert not [figure for figure in results.figures.values() if figure.case.tier]
 
 
 @pytest.mark.parametrize(
@@ -81,25 +84,46 @@ def _invented_times(monkeypatch):
 
 
 @pytest.mark.usefixtures("_invented_times")
-def test_each_ratio_is_judged(monkeypatch):
+def test_each_ratio_is_judged(tmp_path, monkeypatch):
     monkeypatch.setenv("ITBREF_BACKEND", "portable")
-    rows = invoke("bench --quick --puzzle minimalt").output.splitlines()[-3:]
-    assert [row.split()[-4:] for row in rows] == [
-        ["0.40x", "0.28x", "0.6x", "met"],
-        ["8.00x", "5x", "15x", "met"],
-        ["8.00x", "20x", "150x", "MISSED"],
+    text = markdown(bench("--quick --puzzle minimalt", tmp_path)[1])
+    assert [row[-2:] for row in rows(text) if row[1] == "portable" and len(row) > 2] == [
+        ["0.400× block", "0.28× (goal 0.6×): met"],
+        ["8.00× X25519", "5× (goal 15×): met"],
+        ["8.00× X25519", "20× (goal 150×): MISSED"],
     ]
+    assert rows(text, "Puzzles on portable") == [["each ratio", "2 of 3", "MISSED"]]
+    assert rows(text, "Puzzles on avx512")[0][-1] == "not applicable"
 
 
 @pytest.mark.parametrize(("amd_family", "share"), [(0, 0.5), (25, 0.5), (26, 1)])
-def test_the_targets_of_avx512_are_halved_before_zen_5(monkeypatch, amd_family, share):
-    monkeypatch.setattr(cpu, "this_cpu", lambda: cpu.Cpu("", frozenset(cpu.FEATURES), amd_family))
-    backend = selection.select("avx512")
-    rows = [row for make in puzzle_table.ROWS.values() for row in make(backend)]
-    assert [row.target.required for row in rows if row.target] == [
+def test_the_targets_of_avx512_are_halved_before_zen_5(amd_family, share):
+    def required(tier):
+        cases = [Case("puzzles", name, tier=tier) for name in variants.BASELINES]
+        cases += [cases[-1]._replace(bits=bits) for bits in (520, 1031, 2058, 4106, 8137)]
+        found = (targets.for_puzzle(case, amd_family) for case in cases)
+        return [target.required for target in found if target]
+
+    assert required(AVX512) == [
         3.4 * share,
         *(5, 20, 2),
         *(figure * share for figure in (3.2, 6.3, 6.5, 4.3)),
+    ]
+    assert required("avx512") == [3.4 * share, 5, 20, 2]
+    assert required(AVX2) == [1.7, 5, 20, 2]
+    assert required("avx2+vaes") == [1.0, 5, 20, 2]
+    assert required("reference") == []
+
+
+def test_solving_is_judged_against_powmod_of_the_same_size():
+    results = invented()
+    for bits, baseline in ((520, 1), (1031, 3.3), (2058, 6.2)):
+        results.record(Case("puzzles", variants.POWMOD, bits=bits), TIME, baseline)
+        results.record(Case("puzzles", variants.SOLVE, tier=AVX512, bits=bits), TIME, 1)
+    assert [rows(markdown(results), bits)[0][1:] for bits in ("520", "1031", "2058")] == [
+        ["1 s (1.00×)", "-"],
+        ["1 s (3.30×)", "3.2× (goal 5.5×): met"],
+        ["1 s (6.20×)", "6.3× (goal 9×): MISSED"],
     ]
 
 

@@ -2,21 +2,35 @@
 
 import time
 from collections.abc import Iterable
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from ..audit.running import draw_seeds, open_wire, seal, xor_keystream
+from ..audit.running import draw_seed, open_wire, seal, xor_keystream
 from ..audit.trace import Tracer
-from ..errors import DecryptionError
-from ..reference.key import CoreKey
+from ..errors import BackendError, DecryptionError
+from ..reference.key import CoreKey, Seeds
 from ..reference.outer.keystream import EVERY_BYTE, Keystream, Stripes
 from ..reference.randomness import NOISE_KEY_SIZE, SeededRandom, keystream
-from ..reference.revisions import Revision
+from ..reference.revisions import REVISIONS, Revision
 from ..reference.stages import REFERENCE, Backend
-from .measure import KEY_BITS, NONCE_BITS, rate
+from .plan import KEY_BITS, NONCE_BITS
+from .timing import rate
 
 # This fills the benchmark key's smallest `interlocked` container: more than a tile of each kernel.
 LENGTH = 7500
+
+# Repeated so often, a sample is long enough for threads to share the interlock and the pixels.
+SHARED_REPEATS = 20
+
+
+class Shape(NamedTuple):
+    """A kind of key that is to be timed."""
+
+    revision: str
+    primitive: str
+    nonce_bits: int = NONCE_BITS
+    seed_bits: tuple[int, ...] = (KEY_BITS,)  # The eight seeds have these sizes in turn.
 
 
 class Sample(NamedTuple):
@@ -33,11 +47,13 @@ def sealed(backend: Backend, key: CoreKey, plaintext: bytes) -> bytes:
     return seal(backend, key, plaintext, SeededRandom(b"sample"), None)
 
 
-def make_sample(revision: Revision, primitive: str) -> Sample:
+@cache
+def make_sample(shape: Shape) -> Sample:
     """Run the reference on random bytes, a run of zeros and a run with no zero."""
-    random = SeededRandom(primitive.encode())
-    seeds = draw_seeds(random, revision.adapters[primitive], KEY_BITS)
-    key = CoreKey(revision, seeds, None, NONCE_BITS)
+    revision, random = REVISIONS[shape.revision], SeededRandom(shape.primitive.encode())
+    adapter, sizes = revision.adapters[shape.primitive], (8 * shape.seed_bits)[:8]
+    seeds = Seeds(*(draw_seed(random, adapter, bits) for bits in sizes))
+    key = CoreKey(revision, seeds, None, shape.nonce_bits)
     plaintext = random.read(LENGTH - 2000) + bytes(400) + b"\xff" * 1600
     start = time.perf_counter()
     wire = sealed(REFERENCE, key, plaintext)
@@ -47,8 +63,11 @@ def make_sample(revision: Revision, primitive: str) -> Sample:
 def reference_decryption_speed(sample: Sample) -> float:
     """Return the MB/s at which the reference opens the sample."""
     start = time.perf_counter()
-    open_wire(REFERENCE, sample.key, sample.wire, is_stream=False)
-    return rate(LENGTH, time.perf_counter() - start)
+    plaintext = open_wire(REFERENCE, sample.key, sample.wire, is_stream=False)
+    seconds = time.perf_counter() - start
+    if plaintext != sample.plaintext:
+        raise BackendError("reference does not decrypt what it encrypts")
+    return rate(LENGTH, seconds)
 
 
 def disagreement(backend: Backend, sample: Sample) -> str | None:
@@ -73,6 +92,13 @@ def disagreement(backend: Backend, sample: Sample) -> str | None:
     return (
         None if noise == keystream(backend.noise_cipher, key, LENGTH) else "its keystream differs"
     )
+
+
+def threaded_disagreement(alone: Backend, threaded: Backend, sample: Sample) -> str | None:
+    """Compare a backend with itself, on a message that would take the reference too long."""
+    plaintext = sample.plaintext * SHARED_REPEATS
+    same = sealed(alone, sample.key, plaintext) == sealed(threaded, sample.key, plaintext)
+    return None if same else "its wire depends on the number of threads"
 
 
 def outer_disagreement(backend: Backend, revision: Revision, names: Iterable[str]) -> str | None:

@@ -1,0 +1,56 @@
+"""What a run measures, and how long it may take over it."""
+
+from typing import NamedTuple
+
+from ..puzzles.gate import SCHEMES
+from ..reference.primitives import ADAPTERS
+
+MIB = 2**20
+SHORT_MESSAGE = 1024
+
+# The shape of key that the targets are stated for.
+KEY_BITS = 1024
+NONCE_BITS = 512
+
+MATRIX_KEY_BITS = (512, 1024, 2048)
+MATRIX_MIB = (1, 16, 64)
+NEW, OLD, OLD_MIB = "interlocked", "locksoup", 64
+MATRIX_NONCE_BITS = {NEW: 512, OLD: 128}
+
+BACKENDS_MIB = 1
+TARGETS_MIB = 16
+
+PRIMITIVE_SECTIONS = ("backends", "targets", "matrix")
+DEFAULT_KEY_SECTIONS = ("aead", "inputs", "mac", "layers", "threads", "latency", "stages", "memory")
+PUZZLE_SECTIONS = ("puzzles", "powbench")
+SECTIONS = (*PRIMITIVE_SECTIONS, *DEFAULT_KEY_SECTIONS, *PUZZLE_SECTIONS)
+QUICK_SECTIONS = ("backends", "layers", "puzzles")
+
+
+class Effort(NamedTuple):
+    """How many samples to take, and how long they may be."""
+
+    runs: int
+    long_runs: int  # in the sections `targets` and `matrix`, where a round takes minutes
+    close_runs: int  # where a target is the ratio of two speeds that are close
+    short_runs: int  # where a sample takes only milliseconds
+    seconds: float  # for one call on 16 MiB; a slower cipher gets shorter messages
+    matrix_seconds: float  # for the whole matrix
+    thorough: bool  # whether to take in the lower tiers, and the reference's decryption
+    shrink: int = 1  # divides the size of every message
+
+
+FULL = Effort(5, 3, 7, 25, seconds=2.0, matrix_seconds=380, thorough=True)
+QUICK = Effort(3, 2, 3, 5, seconds=1.0, matrix_seconds=30, thorough=False)
+
+
+class Plan(NamedTuple):
+    """The subset that the options select."""
+
+    effort: Effort = FULL
+    sections: tuple[str, ...] = SECTIONS
+    revision: str = "interlocked"  # in the section `backends`
+    primitives: tuple[str, ...] = tuple(ADAPTERS)
+    key_bits: tuple[int, ...] = MATRIX_KEY_BITS
+    mib: tuple[int, ...] = MATRIX_MIB
+    schemes: tuple[str, ...] = SCHEMES

@@ -1,0 +1,75 @@
+"""POWBench's tables, with our cycles beside the published ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ...puzzles.primes import FAMILIES
+from .. import published
+from ..results import CORE_CLOCK, Case, Results
+from ..variants import X25519
+from . import cells
+from .document import Block, Plot, Table
+
+PLOT = Plot("powbench.png", "Cycles to generate, solve and verify each puzzle, beside X25519")
+
+OPERATIONS = {"minimalt": ("generate", "solve", "verify"), "msr": ("solve", "verify")}
+
+
+def cycles(results: Results, variant: str) -> published.Cycles:
+    """Return our best times as cycles, for minimaLT or for a family of primes."""
+    rows: dict[int, dict[str, float]] = {}
+    for figure in results.select("powbench", variant=variant):
+        row = rows.setdefault(figure.case.bits, {})
+        row[figure.case.operation] = figure.best * results.figures[CORE_CLOCK].best * 1e9
+    return rows
+
+
+def x25519(results: Results) -> float | None:
+    """Return the cycles of one X25519 operation. Without them, the section has not begun."""
+    figure, clock = results.figures.get(Case("powbench", X25519)), results.figures.get(CORE_CLOCK)
+    return figure.best * clock.best * 1e9 if figure and clock else None
+
+
+def rounded(count: float) -> str:
+    """Return cycles to the three figures that a time can support."""
+    return f"{float(f'{count:.3g}'):,.0f}"
+
+
+def table(scheme: str, title: str, ours: Mapping[str, published.Cycles]) -> Table:
+    """Return a scheme's table."""
+    hosts, operations = published.powbench(scheme), OPERATIONS[scheme]
+    rows: list[Sequence[str]] = []
+    for bits in dict.fromkeys(bits for column in ours.values() for bits in column):
+        row = [str(bits)]
+        for columns, write in ((ours, rounded), (hosts, "{:,}".format)):
+            for counts in (column.get(bits, {}) for column in columns.values()):
+                row.append(cells.slashed(write(counts[op]) for op in operations if op in counts))
+        rows.append(row)
+    return Table((title, *ours, *(f"Published: {host}" for host in hosts)), rows)
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    """Yield the plot and both tables."""
+    if not (baseline := x25519(results)):
+        return
+    yield (
+        f"Cycles through the Python API, on one thread of {cells.fastest(results.machine)}. They"
+        f" are wall-clock time at the core's clock of {results.figures[CORE_CLOCK].best:.2f} GHz,"
+        " which this run measured by timing a chain of one-cycle additions. They come from neither"
+        f" a cycle counter nor the time-stamp counter. X25519 takes {rounded(baseline)}."
+    )
+    yield (
+        "The published columns are from other people's machines."
+        f" {published.read('powbench')['source']}"
+        " POWBench's hash and algorithm probably differed from ours: its figures suggest SHA-512"
+        " where we use SHA-256, and textbook Cipolla on the Proth primes where we use a Lucas"
+        " sequence. Ours include the interpreter, which is most of each short operation."
+    )
+    yield PLOT
+    if minimalt := cycles(results, "minimalt"):
+        yield "minimaLT, as generate / solve / verify. Solving is the mean over a puzzle's range."
+        yield table("minimalt", "Bits cleared", {"Here": minimalt})
+    families = {f"Here: {family} primes": cycles(results, family) for family in FAMILIES}
+    if any(families.values()):
+        yield "Non-interactive MSR, as solve / verify."
+        yield table("msr", "Prime bits", families)
+    yield cells.sampling(results.select("powbench"))

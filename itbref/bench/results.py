@@ -1,0 +1,132 @@
+"""All that a run has found, as plain data."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from statistics import median, quantiles
+from typing import Any, NamedTuple
+
+from .plan import MIB
+
+SPEED, CLOCK, TIME, MEMORY = UNITS = "MB/s", "GHz", "s", "MB"
+DIRECTIONS = ("encrypt", "decrypt")
+
+
+class Case(NamedTuple):
+    """What a figure is of. Each section sets the fields that tell its figures apart."""
+
+    section: str
+    operation: str = ""
+    variant: str = ""
+    tier: str = ""  # a backend and its upgrades, such as avx2+bmi2+sha; if empty, the fastest
+    revision: str = ""
+    primitive: str = ""
+    bits: int = 0  # of a seed or a prime, or those that a minimaLT puzzle hides
+    mib: int = 0  # the size of message that the table calls for
+    threads: int = 0
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The fields that are set."""
+        return {name: value for name, value in self._asdict().items() if value}
+
+    def __str__(self) -> str:
+        forms = {"bits": "{} bits", "mib": "{} MiB", "threads": "threads: {}"}
+        return ", ".join(forms.get(name, "{}").format(v) for name, v in self.labels.items())
+
+
+YARDSTICK = Case("machine", "yardstick")
+CORE_CLOCK = Case("machine", "core clock")
+
+
+@dataclass
+class Figure:
+    """The samples of one case."""
+
+    case: Case
+    unit: str
+    size: int  # the bytes that a message really had, if there was one
+    samples: list[float]
+
+    @property
+    def more_is_better(self) -> bool:
+        """Whether it is a rate."""
+        return self.unit in (SPEED, CLOCK)
+
+    @property
+    def best(self) -> float:
+        """The sample that other load disturbed least."""
+        return max(self.samples) if self.more_is_better else min(self.samples)
+
+    @property
+    def median(self) -> float:
+        """The typical sample."""
+        return median(self.samples)
+
+    @property
+    def spread(self) -> float | None:
+        """The interquartile range as a share of the median. One sample has none."""
+        if len(self.samples) < 2:
+            return None
+        lower, middle, upper = quantiles(self.samples, method="inclusive")
+        return (upper - lower) / middle
+
+    @property
+    def shrunk(self) -> bool:
+        """Whether its messages were not of the stated size."""
+        return bool(self.case.mib) and self.size != self.case.mib * MIB
+
+
+class Machine(NamedTuple):
+    """Where and when a run was made."""
+
+    date: str
+    cpu: str
+    amd_family: int
+    cpus: int
+    threads: int  # what "all cores" stands for
+    fastest: str  # a tier
+    backends: list[str]  # each at its highest tier
+    compiler: str
+    versions: dict[str, str]
+
+
+@dataclass
+class Results:
+    """A run, whole or as far as it got."""
+
+    machine: Machine
+    figures: dict[Case, Figure] = field(default_factory=dict)
+    agreed: list[str] = field(default_factory=list)  # tiers
+    failures: list[str] = field(default_factory=list)  # disagreements, and other wrong results
+    notes: list[str] = field(default_factory=list)  # what was left out, and why
+    seconds: dict[str, int] = field(default_factory=dict)  # that each section took
+    complete: bool = False
+
+    def record(self, case: Case, unit: str, sample: float, size: int = 0) -> None:
+        """Add a sample, to the digits that the file keeps."""
+        figure = self.figures.get(case) or Figure(case, unit, size, [])
+        figure.samples.append(float(f"{sample:.5g}"))
+        self.figures[case] = figure
+
+    def select(self, section: str, **labels: object) -> list[Figure]:
+        """Return the figures of a section that have these labels, in the order of measuring."""
+        return [
+            figure
+            for case, figure in self.figures.items()
+            if case.section == section and all(getattr(case, k) == v for k, v in labels.items())
+        ]
+
+    def pair(self, case: Case) -> tuple[Figure, Figure] | None:
+        """Return the figures for encrypting and decrypting, if there are both."""
+        first, second = (self.figures.get(case._replace(operation=way)) for way in DIRECTIONS)
+        return (first, second) if first and second else None
+
+    def ratios(self, case: Case, baseline: Case) -> list[float]:
+        """Return one case's best over another's in each direction, or nothing if one is absent."""
+        pairs = zip(self.pair(case) or (), self.pair(baseline) or (), strict=False)
+        return [figure.best / other.best for figure, other in pairs]
+
+
+def distinct(figures: Iterable[Figure], label: str) -> list[Any]:
+    """Return each value that the figures have for a label, once."""
+    return list(dict.fromkeys(getattr(figure.case, label) for figure in figures))

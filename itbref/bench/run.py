@@ -1,0 +1,98 @@
+"""A run in progress: which tiers may be timed, and how its cases take turns."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from ..cipher import Cipher
+from ..key import Key
+from ..reference.stages import Backend
+from . import machine, tiers
+from .agreement import Shape
+from .plan import Plan
+from .results import DIRECTIONS, SPEED, TIME, YARDSTICK, Case, Results
+from .tiers import REFERENCE_TIER, Tier
+from .timing import Timed, rate, round_trips
+
+Step: TypeAlias = Callable[[], None]
+Progress: TypeAlias = Callable[[str, int, int], None]  # a section, its steps done, and all of them
+
+YARDSTICK_INTERVAL = 2.0  # seconds
+
+PUZZLES, LAYERS = "the puzzles", "the outer layers"
+
+
+class Need(NamedTuple):
+    """Something in which a tier must agree with the reference before a section times it."""
+
+    tier: Tier
+    subject: Shape | str  # a kind of key, PUZZLES or LAYERS
+
+
+class Run:
+    """What the sections share."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.effort = plan, plan.effort
+        self.results = Results(machine.describe())
+        self.threads = self.results.machine.threads
+        self.one_and_all = sorted({1, self.threads})
+        self.highest = tiers.highest()
+        self.fastest = self.highest[0]
+        self.tiers = tiers.every() if self.effort.thorough else self.highest
+        self.section = ""
+        self.passed: set[Need] = set()
+        self.refused: set[Tier] = set()
+        self.progress: Progress = lambda *_: None
+
+    def backend(self, need: Need, threads: int = 1) -> Backend:
+        """Return a backend to be timed. This is the only way in which a section gets one."""
+        if need.tier != REFERENCE_TIER and (need not in self.passed or need.tier in self.refused):
+            raise RuntimeError(f"{need.tier} has not agreed with the reference on {need.subject}")
+        return need.tier.backend(threads)
+
+    def cipher(self, need: Need, key: Key, threads: int = 1) -> Cipher:
+        """Return a cipher to be timed."""
+        return Cipher(key, self.backend(need, threads))
+
+    def round_trip_step(
+        self,
+        case: Case,
+        cipher: Timed,
+        data: bytes,
+        count: int = 1,
+        inspect: Callable[[bytes], None] | None = None,
+    ) -> Step:
+        """Return a step that takes one sample of each direction, over `count` messages.
+
+        A case that states its size in MiB is recorded as a speed, and any other as a time.
+        """
+
+        def step() -> None:
+            times = round_trips(cipher, data, count, inspect)
+            for way, seconds in zip(DIRECTIONS, times, strict=True):
+                unit, sample = (SPEED, rate(len(data), seconds)) if case.mib else (TIME, seconds)
+                self.results.record(case._replace(operation=way), unit, sample, len(data))
+
+        return step
+
+    def time_step(self, case: Case, job: Callable[[], float]) -> Step:
+        """Return a step that takes one sample of a job that returns seconds."""
+        return lambda: self.results.record(case, TIME, job())
+
+    def take_turns(self, steps: Sequence[Step], rounds: int) -> None:
+        """Go round the steps, so that a slow spell spoils one sample of each and not all of one."""
+        self.perform(rounds * list(steps))
+
+    def perform(self, steps: Iterable[Step]) -> None:
+        """Run the steps, with the yardstick between them. Each is let go of once it has run."""
+        waiting = deque(steps)
+        total, due = len(waiting), 0.0
+        while waiting:
+            self.progress(self.section, total - len(waiting), total)
+            if time.monotonic() >= due:
+                self.results.record(YARDSTICK, SPEED, machine.yardstick())
+                due = time.monotonic() + YARDSTICK_INTERVAL
+            waiting.popleft()()
+        self.progress(self.section, total, total)

@@ -1,0 +1,150 @@
+"""The default key on the fastest backend, beside variants of it and two AEADs."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple, Unpack
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
+
+from ..._keyfile import profiles
+from ...cipher import Cipher
+from ...reference.macs import MACS
+from ..agreement import Shape
+from ..plan import MIB, SHORT_MESSAGE
+from ..results import Case
+from ..run import LAYERS, Need, Run
+from ..timing import Timed, random_message, shrinkage, throwaway_key
+from ..variants import (
+    AES_GCM,
+    CHACHA_POLY,
+    DEFAULT,
+    LAYERS_OFF,
+    LAYERS_ON,
+    NO_MAC,
+    RANDOM,
+    TEXT,
+    ZEROS,
+)
+
+LINE = b"Three lanes share one container, and each pixel hides seven bytes among eight.\n"
+SHORT_MESSAGES = 200  # in one sample
+
+
+class Aead(NamedTuple):
+    """One of OpenSSL's ciphers. Its key is thrown away, so one nonce serves for every message."""
+
+    backend: str
+    cipher: AESGCM | ChaCha20Poly1305
+
+    def encrypt(self, data: bytes) -> bytes:
+        """Return the ciphertext and its tag."""
+        return self.cipher.encrypt(bytes(12), data, None)
+
+    def decrypt(self, wire: bytes) -> bytes:
+        """Return the plaintext."""
+        return self.cipher.decrypt(bytes(12), wire, None)
+
+
+def need(run: Run) -> Need:
+    """Return the check of the default key."""
+    key = throwaway_key()
+    return Need(
+        run.fastest, Shape(key.revision, key.primitives[0], key.nonce_bits, (key.key_bits,))
+    )
+
+
+def needs(run: Run) -> list[Need]:
+    """Return what the default key's sections time."""
+    return [need(run)]
+
+
+def layers_needs(run: Run) -> list[Need]:
+    """Return what `layers` times."""
+    return [need(run), Need(run.fastest, LAYERS)]
+
+
+def cipher(run: Run, threads: int = 1, **changes: Unpack[profiles.Settings]) -> Cipher:
+    """Return the cipher of a default key, with some changes."""
+    return run.cipher(need(run), throwaway_key(**changes), threads)
+
+
+def mebibyte(run: Run) -> int:
+    """Return the bytes that stand for 1 MiB: fewer, if the backend is slow."""
+    return MIB // shrinkage(cipher(run), run.effort)
+
+
+def case_of(run: Run, variant: str, mib: int = 0) -> Case:
+    """Label a figure with what the default key is, since that may change between runs."""
+    key = throwaway_key()
+    return Case(
+        run.section, variant=variant, revision=key.revision, primitive=key.primitives[0], mib=mib
+    )
+
+
+def with_aeads(run: Run) -> dict[str, Timed]:
+    """Return the default key's cipher and the standard ones."""
+    key = os.urandom(32)
+    standard = Aead(AES_GCM, AESGCM(key)), Aead(CHACHA_POLY, ChaCha20Poly1305(key))
+    return {DEFAULT: cipher(run), **{aead.backend: aead for aead in standard}}
+
+
+def contest(run: Run, ciphers: Mapping[str, Timed], threads: int = 0) -> None:
+    """Time ciphers in turn, on the same 16 MiB."""
+    data = random_message(16 * mebibyte(run))
+    steps = [
+        run.round_trip_step(case_of(run, name, 16)._replace(threads=threads), each, data)
+        for name, each in ciphers.items()
+    ]
+    run.take_turns(steps, run.effort.close_runs)
+
+
+def aead(run: Run) -> None:
+    """Time the default key and the standard AEADs."""
+    contest(run, with_aeads(run))
+
+
+def mac(run: Run) -> None:
+    """Time no MAC and each MAC, the default one first."""
+    names = dict.fromkeys([str(throwaway_key().mac), *MACS])
+    contest(run, {NO_MAC: cipher(run, mac=None), **{name: cipher(run, mac=name) for name in names}})
+
+
+def layers(run: Run) -> None:
+    """Time upstream's default outer layers, off and on, on one thread and on all."""
+    for threads in run.one_and_all:
+        off, on = cipher(run, threads), cipher(run, threads, **profiles.LAYERS)
+        contest(run, {LAYERS_OFF: off, LAYERS_ON: on}, threads)
+
+
+def inputs(run: Run) -> None:
+    """Time other sizes and other contents."""
+    unit, shared = mebibyte(run), cipher(run)
+    size = 16 * unit
+    messages = {
+        (RANDOM, 16): random_message(size),
+        (RANDOM, 1): random_message(unit),
+        (RANDOM, 64): random_message(64 * unit),
+        (ZEROS, 16): b"\0" * size,
+        (TEXT, 16): (LINE * (size // len(LINE) + 1))[:size],
+    }
+    # A short sample would find a quiet moment more easily, so each is at least 16 MiB in all.
+    steps = [
+        run.round_trip_step(case_of(run, content, mib), shared, data, count=max(1, 16 // mib))
+        for (content, mib), data in messages.items()
+    ]
+    run.take_turns(steps, run.effort.close_runs)
+
+
+def latency(run: Run) -> None:
+    """Time 1 KiB."""
+    data, count = random_message(SHORT_MESSAGE), short_messages(run)
+    steps = [
+        run.round_trip_step(case_of(run, name), each, data, count)
+        for name, each in with_aeads(run).items()
+    ]
+    run.take_turns(steps, run.effort.short_runs)
+
+
+def short_messages(run: Run) -> int:
+    """Return how many short messages make a sample."""
+    return max(1, SHORT_MESSAGES * mebibyte(run) // MIB)

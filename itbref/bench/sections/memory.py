@@ -1,0 +1,67 @@
+"""The peak resident memory of the commands `encrypt` and `decrypt`, on real files."""
+
+import filecmp
+import shutil
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from ...errors import BackendError
+from .. import children
+from ..plan import MIB
+from ..results import MEMORY
+from ..run import Run
+from ..timing import random_message, throwaway_key
+from ..variants import FILE_SIZES
+from . import default_key
+
+# A process inherits the peak of the one that started it, so a small one must stand in between.
+LAUNCHER = """
+import os, sys
+pid = os.posix_spawn(sys.executable, [sys.executable, *sys.argv[1:]], os.environ)
+_, status, usage = os.wait4(pid, 0)
+if status == 0:
+    print(usage.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+DISK_PER_BYTE = 3.3  # the file, its wire and the decrypted copy
+
+
+def peak(*arguments: str, backend: str) -> float:
+    """Run Python with these arguments, and return the most MB that it held."""
+    with children.python("-I", "-S", "-c", LAUNCHER, *arguments, backend=backend) as launcher:
+        return children.answer(launcher)[0] * MAXRSS_UNIT / 1e6
+
+
+def round_trip(run: Run, label: str, size: int) -> None:
+    """Encrypt and decrypt one file, and record both peaks if it comes back the same."""
+    with tempfile.TemporaryDirectory(prefix="itbref-bench-") as folder:
+        if shutil.disk_usage(folder).free < DISK_PER_BYTE * size:
+            run.results.notes.append(f"The temporary folder has no room for the file of {label}.")
+            return
+        key, plain, wire, copy = (Path(folder, name) for name in ("key", "plain", "wire", "copy"))
+        throwaway_key().save(key)
+        with plain.open("wb") as file:
+            file.writelines(random_message(MIB)[: size - at] for at in range(0, size, MIB))
+
+        backend, peaks = run.backend(default_key.need(run)).name, {}
+        for way, source, output in (("encrypt", plain, wire), ("decrypt", wire, copy)):
+            command = "-m", "itbref", way, "-k", str(key), "-o", str(output), str(source)
+            peaks[way] = peak(*command, backend=backend)
+        if not filecmp.cmp(plain, copy, shallow=False):
+            raise BackendError(f"{backend} does not decrypt the file that it encrypts")
+
+    for way, megabytes in peaks.items():
+        case = default_key.case_of(run, label)._replace(operation=way)
+        run.results.record(case, MEMORY, megabytes, size)
+
+
+def measure(run: Run) -> None:
+    """Measure each file once: unlike a time, a peak hardly varies."""
+    unit = default_key.mebibyte(run)
+    run.perform(
+        partial(round_trip, run, label, size * unit // MIB) for label, size in FILE_SIZES.items()
+    )

@@ -1,0 +1,82 @@
+"""Timing round trips. A wrong result is an error, not a time."""
+
+import os
+import time
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Protocol, Unpack
+
+from .._keyfile.profiles import Settings
+from ..errors import BackendError, SecurityWarning
+from ..key import Key
+from .plan import MIB, Effort
+
+PROBE_SIZE = MIB // 16
+
+
+class Timed(Protocol):
+    """A `Cipher`, or something that is compared with one."""
+
+    @property
+    def backend(self) -> str: ...
+
+    def encrypt(self, data: bytes, /) -> bytes: ...
+
+    def decrypt(self, wire: bytes, /) -> bytes: ...
+
+
+def rate(size: int, seconds: float) -> float:
+    """Return millions of bytes a second."""
+    return size / seconds / 1e6
+
+
+@lru_cache(maxsize=8)
+def random_message(size: int) -> bytes:
+    """Return random bytes, which all the cases of that size share."""
+    return os.urandom(size)
+
+
+def throwaway_key(**settings: Unpack[Settings]) -> Key:
+    """Return a new key, with no warning that it is weak."""
+    with warnings.catch_warnings(action="ignore", category=SecurityWarning):
+        return Key.generate(**settings)
+
+
+def check_round_trip(cipher: Timed, data: bytes, plaintext: bytes) -> None:
+    """Stop if a message has come back changed."""
+    if plaintext != data:
+        raise BackendError(f"{cipher.backend} does not decrypt what it encrypts")
+
+
+def round_trips(
+    cipher: Timed, data: bytes, count: int = 1, inspect: Callable[[bytes], None] | None = None
+) -> tuple[float, float]:
+    """Return the mean seconds to encrypt and to decrypt. `inspect` sees each wire, untimed."""
+    encrypting = decrypting = 0.0
+    for _ in range(count):
+        start = time.perf_counter()
+        wire = cipher.encrypt(data)
+        middle = time.perf_counter()
+        plaintext = cipher.decrypt(wire)
+        end = time.perf_counter()
+        check_round_trip(cipher, data, plaintext)
+        if inspect:
+            inspect(wire)
+        del wire, plaintext  # Else the next call is charged for freeing them.
+        encrypting, decrypting = encrypting + middle - start, decrypting + end - middle
+    return encrypting / count, decrypting / count
+
+
+def seconds_per_byte(cipher: Timed, size: int = PROBE_SIZE) -> float:
+    """Estimate the cost of either direction."""
+    return min(round_trips(cipher, random_message(size))) / size
+
+
+def shrinkage(cipher: Timed, effort: Effort) -> int:
+    """Return the power of two that brings 16 MiB within the time that the effort allows a call."""
+    shrink = effort.shrink
+    seconds = 16 * MIB * min(seconds_per_byte(cipher, PROBE_SIZE // shrink) for _ in range(2))
+    while seconds / shrink > effort.seconds and shrink < 64:
+        shrink *= 2
+    return shrink

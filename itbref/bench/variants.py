@@ -1,0 +1,16 @@
+"""The names under which the sections record what the report looks up."""
+
+DEFAULT = "the default key"
+RANDOM, ZEROS, TEXT = "random", "zeros", "text"
+AES_GCM, CHACHA_POLY = "AES-256-GCM", "ChaCha20-Poly1305"
+NO_MAC = "no MAC"
+LAYERS_OFF, LAYERS_ON = "layers off", "layers on"
+THREADS, PROCESSES = "threads", "processes"
+REMAINDER = "the rest: MAC, Python, copies"
+SMALL_FILE, LARGE_FILE = "100 MB", "1 GiB"
+FILE_SIZES = {SMALL_FILE: 100_000_000, LARGE_FILE: 2**30}
+
+TRY, VERIFY, FORGERY = "minimaLT try", "minimaLT verify", "verify_many, each forgery"
+WRONG_ROOT, SOLVE = "MSR verify, wrong root", "MSR solve"
+BLOCK, X25519, POWMOD = "block", "X25519", "powmod"
+BASELINES = {TRY: BLOCK, VERIFY: X25519, FORGERY: X25519, WRONG_ROOT: X25519, SOLVE: POWMOD}

@@ -1,0 +1,89 @@
+"""Running `bench` with its progress on show, and keeping what it finds however it ends."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from ..bench import report, sections, storage
+from ..bench.plan import Plan
+from ..bench.report import document, overview
+from ..bench.results import Results
+from ..bench.run import Progress, Run
+from .terminal import bar_settings, printable, warn
+
+RESULTS, REPORT, FIGURES = "results.json", "report.md", "figures.md"
+
+
+class Folder:
+    """Where one run's files go. Making it shows, before any measuring, that they can."""
+
+    def __init__(self, path: Path | None, old: Results | None, plots: bool) -> None:
+        self.path = path or Path("bench-results", datetime.now(UTC).strftime("%Y%m%d-%H%M%S"))
+        self.old = old
+        self.plots = plots and find_spec("matplotlib") is not None
+        if (self.path / RESULTS).exists():
+            message = f"{self.path / RESULTS} exists, and a run is never overwritten"
+            raise click.ClickException(printable(message))
+        self.path.mkdir(parents=True, exist_ok=True)
+        if plots and not self.plots:
+            warn("there will be no plots without matplotlib, which the extra `bench` installs")
+
+    def write(self, name: str, text: str) -> None:
+        """Replace a file in one step, so that an interruption leaves the earlier one."""
+        draft = self.path / f".{name}"
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(self.path / name)
+
+    def keep(self, results: Results) -> None:
+        """Write the samples, from which all else can be made again."""
+        self.write(RESULTS, storage.dumps(results))
+
+    def publish(self, results: Results) -> None:
+        """Write every file and print the report. What is least likely to fail goes first."""
+        self.keep(results)
+        blocks = list(report.blocks(results, self.old))
+        self.write(REPORT, document.markdown(blocks))
+        self.write(FIGURES, document.markdown(overview.every_figure(results)))
+        try:
+            if self.plots:
+                from ..bench.report import plots
+
+                self.write(REPORT, document.markdown(blocks, plots.draw(results, self.path)))
+        finally:
+            click.echo(f"{document.text(blocks)}\nWritten to {printable(str(self.path))}")
+
+
+@contextmanager
+def progress(plan: Plan) -> Iterator[Progress]:
+    """Show the section and its steps, on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    names = ("check", *plan.sections)
+    form = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
+    with tqdm(bar_format=form, total=1, desc=names[0], **bar_settings()) as bar:
+
+        def show(section: str, done: int, total: int) -> None:
+            bar.n, bar.total = done, total or 1
+            bar.set_description_str(f"{section} ({names.index(section) + 1} of {len(names)})")
+
+        yield show
+
+
+def measure(plan: Plan, output: Path | None, old: Results | None, plots: bool) -> Results:
+    """Run the plan, and publish what it has measured even if it is interrupted."""
+    run = Run(plan)
+    folder = Folder(output, old, plots)
+    folder.keep(run.results)
+    try:
+        with progress(plan) as run.progress:
+            sections.execute(run, lambda: folder.keep(run.results))
+    finally:
+        folder.publish(run.results)
+    return run.results

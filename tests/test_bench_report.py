@@ -1,0 +1,285 @@
+"""The benchmark's report, from invented figures."""
+
+import json
+import re
+
+import pytest
+from bench_tools import AVX2, AVX512, NO_VAES, bench, invented, markdown, record_pair, rows
+
+from itbref.bench import published, storage, variants
+from itbref.bench.plan import MIB
+from itbref.bench.report import document
+from itbref.bench.results import CLOCK, CORE_CLOCK, MEMORY, SPEED, TIME, Case, Figure
+
+
+def test_statistics():
+    samples = [10, 40, 20, 30, 50]
+    speed, time = (Figure(Case(""), unit, 0, samples) for unit in (SPEED, TIME))
+    assert (speed.best, time.best, speed.median, speed.spread) == (50, 10, 30, 20 / 30)
+    assert Figure(Case(""), SPEED, 0, [1]).spread is None
+
+
+def one_core(tier, revision):
+    return Case("targets", tier=tier, revision=revision, primitive="areion512", mib=16)
+
+
+@pytest.mark.parametrize(
+    ("tier", "revision", "amd_family", "required"),
+    [
+        (AVX512, "interlocked", 26, 80),
+        (AVX512, "interlocked", 25, 48),
+        (AVX512, "interlocked", 0, 48),
+        (AVX512, "frozen", 26, 55),
+        (AVX512, "frozen", 25, 33),
+        (NO_VAES, "interlocked", 26, 19),
+        (NO_VAES, "interlocked", 25, 19),
+    ],
+)
+@pytest.mark.parametrize(
+    ("margins", "verdict"), [((0.1, 0.1), "met"), ((9, -0.1), "MISSED"), ((-0.1, 9), "MISSED")]
+)
+def test_a_speed_is_adjusted_to_the_cpu(tier, revision, amd_family, required, margins, verdict):
+    results = invented(amd_family=amd_family, yardstick=4000)
+    record_pair(results, one_core(tier, revision), *(required + margin for margin in margins))
+    text = markdown(results)
+    ((_, cell),) = rows(text, "areion512")
+    assert re.fullmatch(rf"{required}( \(goal .*\))?: {verdict}", cell)
+    name = "avx512" if tier == AVX512 else "avx2, no vaes"
+    assert rows(text, f"{revision} on {name}, one core")[0][-1] == verdict
+
+
+def test_without_avx512_the_best_usable_backend_is_reported():
+    results = invented([AVX2])
+    record_pair(results, one_core(AVX2, "frozen"), 50, 60)
+    text = markdown(results)
+    assert rows(text, "areion512") == [["50 / 60"]]
+    (row,) = rows(text, "frozen on avx512, one core")
+    assert row[1:] == ["avx2: 50 to 60 MB/s", "not applicable"]
+
+
+SHARES = [
+    (
+        "Two threads, of two processes, at 16 MiB",
+        85,
+        Case("threads", "", "threads", mib=16, threads=2),
+        {"variant": "processes"},
+    ),
+    (
+        "Two threads, of two processes, at 1 MiB",
+        75,
+        Case("threads", "", "threads", mib=1, threads=2),
+        {"variant": "processes"},
+    ),
+    ("1 MiB, of the speed at 16 MiB", 80, Case("inputs", "", "random", mib=1), {"mib": 16}),
+    ("64 MiB, of the speed at 16 MiB", 80, Case("inputs", "", "random", mib=64), {"mib": 16}),
+    (
+        "Zeros, of the speed on random input",
+        70,
+        Case("inputs", "", "zeros", mib=16),
+        {"variant": "random"},
+    ),
+    (
+        "Text, of the speed on random input",
+        70,
+        Case("inputs", "", "text", mib=16),
+        {"variant": "random"},
+    ),
+    (
+        "The default MAC, of the speed with none",
+        85,
+        Case("mac", "", "hmac-blake3", mib=16),
+        {"variant": "no MAC"},
+    ),
+    (
+        "Outer layers, of the speed without, 1 thread",
+        75,
+        Case("layers", "", "layers on", mib=16, threads=1),
+        {"variant": "layers off"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("title", "least", "case", "baseline"), SHARES)
+@pytest.mark.parametrize(
+    ("margins", "size", "verdict"),
+    [
+        ((0, 0), 0, "met"),
+        ((9, -1), 0, "MISSED"),
+        ((-1, 9), 0, "MISSED"),
+        ((0, 0), 9, "not applicable"),
+    ],
+)
+def test_a_share_is_judged(title, least, case, baseline, margins, size, verdict):
+    results = invented()
+    record_pair(results, case._replace(**baseline), 100, 100)
+    record_pair(results, case, *(least + margin for margin in margins), size=size)
+    ((required, _, judged),) = rows(markdown(results), title)
+    assert (required, judged) == (f"{least}%", verdict)
+
+
+def test_one_thread_has_no_scaling_to_judge():
+    results = invented(threads=1)
+    record_pair(results, Case("threads", variant="threads", mib=16, threads=1), 9, 9)
+    assert rows(markdown(results), SHARES[0][0])[0][-1] == "not applicable"
+
+
+@pytest.mark.parametrize(
+    ("yardstick", "microseconds", "verdict"),
+    [(8000, 399, "met"), (8000, 401, "MISSED"), (4000, 799, "met"), (4000, 801, "MISSED")],
+)
+def test_latency_is_judged(yardstick, microseconds, verdict):
+    results = invented(yardstick=yardstick)
+    record_pair(results, Case("latency", variant=variants.DEFAULT), 1e-6, microseconds / 1e6, TIME)
+    assert rows(markdown(results), "1 KiB")[0][-1] == verdict
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "verdicts"),
+    [(149, 149, ["met", "met"]), (150, 150, ["MISSED", "met"]), (60, 61.1, ["met", "MISSED"])],
+)
+def test_memory_is_judged(small, large, verdicts):
+    results = invented()
+    for (name, size), peak in zip(variants.FILE_SIZES.items(), (small, large), strict=True):
+        record_pair(results, Case("memory", variant=name), 50, peak, MEMORY, size)
+    assert [row[-1] for row in rows(markdown(results)) if "Peak memory" in row[0]] == verdicts
+
+
+def matrix_case(primitive, bits, mib, way="", revision="interlocked"):
+    return Case("matrix", way, revision=revision, primitive=primitive, bits=bits, mib=mib)
+
+
+def test_the_count_is_of_cells_that_are_ahead(tmp_path):
+    results = invented()
+    for i, (cell, speed) in enumerate(published.matrix()[published.RIVAL].items()):
+        results.record(matrix_case(*cell), SPEED, speed + (i % 3 - 1), cell[2] * MIB)
+    (tmp_path / "run.json").write_text(storage.dumps(results))
+    bench(f"--from {tmp_path}/run.json", tmp_path)
+    text = (tmp_path / "report.md").read_text("utf-8")
+    assert "in 60 of 180 cells.\n\n![" in text
+    assert (tmp_path / "matrix.png").read_bytes().startswith(b"\x89PNG")
+    hosts = "100 / 151 / 166", "358 / 382 / 472", "20 / 23 / 23"
+    assert rows(text, "blake3", "512")[0] == ["99 / 151 / 167", "1", *hosts]
+    assert sum(title.startswith("Published: ") for title in rows(text, "Encrypt")[0]) == 3
+
+
+def test_a_shorter_message_is_marked_and_not_counted():
+    results = invented()
+    record_pair(results, matrix_case("blake3", 512, 1), 999, 999)
+    record_pair(results, matrix_case("blake3", 512, 16), 999, 999, size=MIB)
+    text = markdown(results)
+    assert "in 2 of 180 cells. Only 2 of them were measured." in text
+    assert rows(text, "blake3", "512")[0][0] == "999 / 999° / -"
+
+
+def test_new_against_old():
+    results = invented()
+    record_pair(results, matrix_case("blake3", 512, 64), 30, 80)
+    record_pair(results, matrix_case("blake3", 512, 64, revision="locksoup"), 60, 40)
+    assert rows(markdown(results), "blake3", "512")[-1] == [
+        *("30 / 60 (50%)", "80 / 40 (200%)"),
+        *("166 / 130 (128%)", "211 / 148 (143%)"),
+    ]
+
+
+def test_cycles_are_time_at_the_measured_clock():
+    results = invented()
+    results.record(CORE_CLOCK, CLOCK, 2.5)
+    results.record(Case("powbench", "X25519"), TIME, 40e-6)
+    for operation, seconds in (("solve", 1e-3), ("verify", 2e-6)):
+        results.record(Case("powbench", operation, "proth", bits=130), TIME, seconds)
+    text = markdown(results)
+    assert rows(text, "130") == [
+        ["-", "2,500,000 / 5,000", "188,246 / 3,450", "1,120,022 / 21,542"]
+    ]
+    for words in ("X25519 takes 100,000", "2.50 GHz", "hash and algorithm probably differed"):
+        assert words in text
+
+
+def with_samples(unit, samples, size=0):
+    results = invented()
+    for sample in samples:
+        results.record(Case("some", "case"), unit, sample, size)
+    return results
+
+
+@pytest.mark.parametrize(
+    ("unit", "old", "new", "change"),
+    [
+        (SPEED, [99, 100], [119, 120], ["+20%", "better"]),
+        (SPEED, [99, 100], [79, 80], ["-20%", "WORSE"]),
+        (TIME, [100, 101], [120, 121], ["+20%", "WORSE"]),
+        (MEMORY, [100], [80], ["-20%", "better"]),
+        (SPEED, [99, 100], [103, 104], None),  # small
+        (SPEED, [50, 75, 100], [70, 95, 120], None),  # within the spread
+        (SPEED, [99, 99, 99, 99, 100], [99, 99, 99, 99, 150], None),  # one lucky sample
+        (SPEED, [100], [200], None),  # of unknown spread
+    ],
+)
+def test_a_comparison_shows_only_what_is_beyond_noise(unit, old, new, change):
+    found = rows(markdown(with_samples(unit, new), with_samples(unit, old)), "some, case")
+    assert [row[2::2] for row in found] == ([change] if change else [])
+
+
+def test_a_comparison_shows_other_machines_and_skips_other_sizes():
+    old, new = with_samples(SPEED, [1, 1], size=1), with_samples(SPEED, [9, 9], size=2)
+    old.machine = old.machine._replace(compiler="tcc")
+    text = markdown(new, old)
+    assert (rows(text, "some, case"), rows(text, "Compiler")[-1]) == ([], ["tcc", "cc"])
+
+
+def test_text_from_a_file_stays_text(tmp_path):
+    words = "\x1b[2J\u202e\n# a|b <i>*c*</i> _d_ `e` ![f](g) &lt; $\\h$ https://i www.j \ud800"
+    odd = invented()
+    odd.machine = odd.machine._replace(cpu=words, versions={words: words})
+    odd.notes = [words]
+    record_pair(odd, Case("backends", tier=odd.machine.fastest, primitive=words), 1, 1)
+    for name, results in (("odd", odd), ("plain", invented())):
+        (tmp_path / name).write_text(storage.dumps(results))
+    for new, old in (("odd", "plain"), ("plain", "odd")):
+        folder = tmp_path / f"from-{new}"
+        outcome, _ = bench(f"--from {tmp_path / new} --compare {tmp_path / old}", folder)
+        assert outcome.exit_code == 0
+        assert r"\x1b[2J\u202e\n# a|b <i>*c*</i>" in outcome.stdout
+        assert outcome.stdout.replace("\n", "").isprintable()
+        assert document.escaped(words) in rows((folder / "report.md").read_text("utf-8"), "CPU")[-1]
+    assert document.escaped(words) == (
+        r"\\x1b\[2J\\u202e\\n\# a\|b \<i\>\*c\*\</i\> \_d\_ \`e\` !\[f\](g) \&lt; \$\\h\$"
+        r" https\://i www\.j \\ud800"
+    )
+
+
+def changed(**fields):
+    return json.dumps(json.loads(storage.dumps(invented())) | fields)
+
+
+def with_figure(copies=1, **fields):
+    figure = {"case": {"section": "mac"}, "unit": SPEED, "size": 0, "samples": [1]}
+    return changed(figures=[figure | fields] * copies)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("", "not JSON"),
+        ("[" * 100_000, "not JSON"),
+        ("[]", "not the results of a benchmark"),
+        (changed(schema="itbref-vectors"), "not the results of a benchmark"),
+        (changed(version=2), "only version 1"),
+        (changed(machine={}), "machine.date must be of type str"),
+        (changed(notes=[1]), "notes[0] must be of type str"),
+        (changed(figures={}), "figures must be of type list"),
+        (with_figure(case={"section": "mac", "mib": -1}), "figures[0].case.mib must be from 0"),
+        (with_figure(unit="furlongs"), "figures[0] needs samples"),
+        (with_figure(samples=[]), "figures[0] needs samples"),
+        *((with_figure(samples=[x]), "must be a number") for x in (0, "1", float("nan"), 10**400)),
+        (with_figure(copies=2), "figures[1] repeats"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_bad_file_gets_one_clear_line(tmp_path, content, complaint):
+    (tmp_path / "old.json").write_text(content)
+    outcome, results = bench(f"--compare {tmp_path}/old.json", tmp_path)
+    (line,) = outcome.stderr.splitlines()
+    assert (outcome.exit_code, results) == (1, None)
+    assert "old.json: " in line
+    assert complaint in line
