@@ -135,12 +135,19 @@ def test_latency_is_judged(yardstick, microseconds, verdict):
 
 @pytest.mark.parametrize(
     ("small", "large", "verdicts"),
-    [(149, 149, ["met", "met"]), (150, 150, ["MISSED", "met"]), (60, 61.1, ["met", "MISSED"])],
+    [
+        ([149], 149, ["met", "met"]),
+        ([150], 150, ["MISSED", "met"]),
+        ([60], 60.1, ["met", "MISSED"]),
+        ([60, 62], 64, ["met", "met"]),
+        ([60, 62], 64.1, ["met", "MISSED"]),
+    ],
 )
 def test_memory_is_judged(small, large, verdicts):
     results = invented()
-    for (name, size), peak in zip(variants.FILE_SIZES.items(), (small, large), strict=True):
-        record_pair(results, Case("memory", variant=name), 50, peak, MEMORY, size)
+    for (name, size), peaks in zip(variants.FILE_SIZES.items(), (small, [large]), strict=True):
+        for peak in peaks:
+            record_pair(results, Case("memory", variant=name), 50, peak, MEMORY, size)
     assert [row[-1] for row in rows(markdown(results)) if "Peak memory" in row[0]] == verdicts
 
 
@@ -208,7 +215,7 @@ def with_samples(unit, samples, size=0):
         (SPEED, [99, 100], [119, 120], ["+20%", "better"]),
         (SPEED, [99, 100], [79, 80], ["-20%", "WORSE"]),
         (TIME, [100, 101], [120, 121], ["+20%", "WORSE"]),
-        (MEMORY, [100], [80], ["-20%", "better"]),
+        (MEMORY, [100, 101], [80, 81], ["-20%", "better"]),
         (SPEED, [99, 100], [103, 104], None),  # small
         (SPEED, [50, 75, 100], [70, 95, 120], None),  # within the spread
         (SPEED, [99, 99, 99, 99, 100], [99, 99, 99, 99, 150], None),  # one lucky sample

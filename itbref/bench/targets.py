@@ -51,7 +51,6 @@ THREADS_SHARE = {16: 0.85, 1: 0.75}  # by MiB: two threads, of two processes tog
 LATENCY = 400e-6  # seconds for 1 KiB, either way
 
 MEMORY = 150  # MB
-MEMORY_TOLERANCE = 1  # MB: two runs on one file differ by almost as much
 
 # For the puzzles: how many times as fast as its baseline an operation is.
 TRIES = {"portable": Target(0.28, 0.6), "avx2": Target(1.0, 1.4), "avx512": Target(3.4, 4.8)}

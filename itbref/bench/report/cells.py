@@ -21,6 +21,11 @@ def precise(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
+def rounded(value: float) -> str:
+    """Return at most three significant figures."""
+    return f"{float(f'{value:.3g}'):,.15g}"
+
+
 def quantity(value: float, unit: str) -> str:
     """Return a value with its unit."""
     return duration(value) if unit == TIME else f"{precise(value)} {unit}"

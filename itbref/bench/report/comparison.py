@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..results import MEMORY, YARDSTICK, Figure, Results
+from ..results import YARDSTICK, Figure, Results
 from . import cells, overview
 from .document import Block, Table
 
@@ -10,11 +10,9 @@ LEAST_CHANGE = 0.05
 
 
 def noise(old: Figure, new: Figure) -> float | None:
-    """Return the share by which a case may differ by chance. One sample of a time cannot tell."""
-    if (old.unit, old.size) != (new.unit, new.size):
+    """Return the share by which a case may differ by chance. One sample cannot tell."""
+    if (old.unit, old.size) != (new.unit, new.size) or old.spread is None or new.spread is None:
         return None
-    if old.spread is None or new.spread is None:
-        return LEAST_CHANGE if new.unit == MEMORY else None
     return max(LEAST_CHANGE, old.spread + new.spread)
 
 

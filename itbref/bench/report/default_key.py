@@ -138,13 +138,21 @@ def stages(results: Results) -> Iterator[Block]:
     yield cells.sampling(figures)
 
 
+def span(figure: Figure) -> str:
+    """Return the least and the greatest sample."""
+    ends = sorted({min(figure.samples), max(figure.samples)})
+    return " to ".join(f"{sample:.1f}" for sample in ends)
+
+
 def memory(results: Results) -> Iterator[Block]:
     """Yield the peaks."""
     files = results.select("memory", operation=DIRECTIONS[0])
     if pairs := [pair for figure in files if (pair := results.pair(figure.case))]:
         yield (
             f"{setting(results, files[0])}, on all cores: the peak resident MB of the commands"
-            " encrypt and decrypt, from one file to another. Each runs once."
+            " encrypt and decrypt, from one file to another."
         )
-        rows = [(a.case.variant, f"{a.size:,}", f"{a.best:.1f}", f"{b.best:.1f}") for a, b in pairs]
-        yield Table(("File", "Bytes", "Encrypt", "Decrypt"), rows)
+        rows = [
+            (a.case.variant, f"{a.size:,}", str(len(a.samples)), span(a), span(b)) for a, b in pairs
+        ]
+        yield Table(("File", "Bytes", "Runs", "Encrypt", "Decrypt"), rows)

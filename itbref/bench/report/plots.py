@@ -7,6 +7,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, NullFormatter
 
 from ...cli.terminal import printable
 from ...puzzles.primes import SIZES
@@ -74,7 +75,7 @@ def backends_plot(results: Results) -> Figure | None:
         axes.axvline(aead.best, color="black", linestyle=stroke, label=label)
     axes.set_yticks(range(len(primitives)), map(printable, primitives))
     axes.set(xscale="log", xlabel="MB/s", ylim=(len(primitives) - 0.5, -0.5))
-    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.xaxis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
     axes.set_title(printable(f"Encrypting {speeds[0].case.revision} on {results.machine.cpu}"))
     axes.grid(True, "major", "both", **GRID)
     figure.legend(loc="outside lower center", ncols=7, frameon=False)
@@ -99,7 +100,8 @@ def powbench_panel(axes: Axes, title: str, schemes: dict[str, published.Cycles])
     above.set(xscale="log", xlim=(105, 10_000), xlabel="MSR: bits of the prime")
     above.set_xticks(SIZES, map(str, SIZES))
     above.set_xticks([], minor=True)
-    above.set_title(printable(title), fontsize=10, weight="bold", wrap=True)
+    above.set_title(title, fontsize=10, weight="bold")
+    axes.yaxis.set(major_formatter=EngFormatter(), minor_formatter=NullFormatter())
     axes.grid(True, "major", "y", **GRID)
     return [axes, above]
 
@@ -108,18 +110,20 @@ def powbench_plot(results: Results) -> Figure | None:
     """Draw POWBench's plot for this machine, and for the two that it published."""
     if not (x25519 := powbench.x25519(results)):
         return None
-    figure = Figure((12, 6), layout="constrained")
+    figure = Figure((12, 6.5), layout="constrained")
     minimalt, msr = published.powbench("minimalt"), published.powbench("msr")
     here, *others = figure.subplots(1, 1 + len(msr), sharey=True)
     variants = zip(COLOURS, ("minimalt", "proth", "plain"), strict=True)
     ours = {scheme: powbench.cycles(results, variant) for scheme, variant in variants}
-    powbench_panel(here, f"Here: {results.machine.cpu.partition(' (')[0]}", ours)
+    powbench_panel(here, f"Here, through Python\n{printable(results.machine.cpu)}", ours)
     here.axhline(x25519, color="black", linewidth=1.2, label="X25519")
     here.set_ylabel("Cycles")
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     for axes, host in zip(others, msr, strict=True):
         powbench_panel(
-            axes, f"Published: {host}", {"minimaLT": minimalt[host], "MSR, Proth": msr[host]}
+            axes,
+            f"Published by POWBench\n{host}",
+            {"minimaLT": minimalt[host], "MSR, Proth": msr[host]},
         )
     return figure
 
@@ -130,7 +134,7 @@ PLOTS = {matrix.PLOT: matrix_plot, one_core.PLOT: backends_plot, powbench.PLOT: 
 def draw(results: Results, folder: Path) -> list[str]:
     """Write each plot that has figures to show, and return the names of the files."""
     drawn = []
-    with rc_context({"text.parse_math": False, "axes.formatter.use_mathtext": False}):
+    with rc_context({"text.parse_math": False}):  # A label may have come from a file.
         for plot, make in PLOTS.items():
             if figure := make(results):
                 figure.savefig(folder / plot.file, dpi=DPI)

@@ -29,18 +29,13 @@ def x25519(results: Results) -> float | None:
     return figure.best * clock.best * 1e9 if figure and clock else None
 
 
-def rounded(count: float) -> str:
-    """Return cycles to the three figures that a time can support."""
-    return f"{float(f'{count:.3g}'):,.0f}"
-
-
 def table(scheme: str, title: str, ours: Mapping[str, published.Cycles]) -> Table:
     """Return a scheme's table."""
     hosts, operations = published.powbench(scheme), OPERATIONS[scheme]
     rows: list[Sequence[str]] = []
     for bits in dict.fromkeys(bits for column in ours.values() for bits in column):
         row = [str(bits)]
-        for columns, write in ((ours, rounded), (hosts, "{:,}".format)):
+        for columns, write in ((ours, cells.rounded), (hosts, "{:,}".format)):
             for counts in (column.get(bits, {}) for column in columns.values()):
                 row.append(cells.slashed(write(counts[op]) for op in operations if op in counts))
         rows.append(row)
@@ -55,7 +50,7 @@ def blocks(results: Results) -> Iterator[Block]:
         f"Cycles through the Python API, on one thread of {cells.fastest(results.machine)}. They"
         f" are wall-clock time at the core's clock of {results.figures[CORE_CLOCK].best:.2f} GHz,"
         " which this run measured by timing a chain of one-cycle additions. They come from neither"
-        f" a cycle counter nor the time-stamp counter. X25519 takes {rounded(baseline)}."
+        f" a cycle counter nor the time-stamp counter. X25519 takes {cells.rounded(baseline)}."
     )
     yield (
         "The published columns are from other people's machines."

@@ -1,6 +1,7 @@
 """Judging the figures against the targets. A target holds only if it does in both directions."""
 
 from collections.abc import Iterator
+from operator import le
 from typing import Any, NamedTuple
 
 from ...cli.terminal import duration
@@ -27,8 +28,8 @@ def judged(target: Target | None, holds: bool | None, unit: str = "") -> str:
     """Return a target and its verdict as one cell."""
     if target is None:
         return cells.ABSENT
-    goal = f" (goal {target.goal:.3g}{unit})" if target.goal else ""
-    return f"{target.required:.3g}{unit}{goal}: {VERDICTS[holds]}"
+    goal = f" (goal {cells.rounded(target.goal)}{unit})" if target.goal else ""
+    return f"{cells.rounded(target.required)}{unit}{goal}: {VERDICTS[holds]}"
 
 
 def speed_target(results: Results, figure: Figure) -> Target | None:
@@ -144,12 +145,14 @@ def memory(results: Results) -> Iterator[Line]:
         max(peaks) < targets.MEMORY if whole else None,
     )
     if small := pair_of(results, "memory", other):
-        growth = [peak - figure.best for peak, figure in zip(peaks, small, strict=True)]
+        # Peaks differ by megabytes between runs on one file, so that much is not growth.
+        growth = [peak - max(figure.samples) for peak, figure in zip(peaks, small, strict=True)]
+        ranges = [max(figure.samples) - figure.best for figure in small]
         yield Line(
             f"Peak memory for {name}, less that for {other}",
-            f"none, to within {targets.MEMORY_TOLERANCE} MB",
+            f"none, beyond its range of {cells.slashed(f'{r:.1f}' for r in ranges)} MB",
             cells.slashed(f"{more:+.1f}" for more in growth) + unit,
-            max(growth) <= targets.MEMORY_TOLERANCE if whole else None,
+            all(map(le, growth, ranges)) if whole else None,
         )
 
 

@@ -13,7 +13,7 @@ from ..plan import MIB
 from ..results import MEMORY
 from ..run import Run
 from ..timing import random_message, throwaway_key
-from ..variants import FILE_SIZES
+from ..variants import FILE_SIZES, LARGE_FILE, SMALL_FILE
 from . import default_key
 
 # A process inherits the peak of the one that started it, so a small one must stand in between.
@@ -60,8 +60,9 @@ def round_trip(run: Run, label: str, size: int) -> None:
 
 
 def measure(run: Run) -> None:
-    """Measure each file once: unlike a time, a peak hardly varies."""
+    """Measure the large file once, and the small one often enough to show how a peak varies."""
     unit = default_key.mebibyte(run)
+    labels = [*run.effort.runs * [SMALL_FILE], LARGE_FILE]
     run.perform(
-        partial(round_trip, run, label, size * unit // MIB) for label, size in FILE_SIZES.items()
+        partial(round_trip, run, label, FILE_SIZES[label] * unit // MIB) for label in labels
     )
