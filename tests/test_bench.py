@@ -300,10 +300,28 @@ def test_a_message_of_the_matrix_must_be_one_container():
 
 @pytest.mark.parametrize(
     ("seconds", "rounds"),
-    [(33, [3, 3]), (32, [3, 2]), (22, [2, 2]), (12, [2, 1]), (8, [1, 1]), (7, [1, 0]), (0, [0, 0])],
+    [
+        (33, [3, 3]),
+        (32, [3, 2]),
+        (22, [2, 2]),
+        (12, [2, 1]),
+        (8, [1, 1]),
+        (7, [1, 0]),
+        (-1, [0, 0]),
+    ],
 )
 def test_a_slow_matrix_gives_up_rounds_before_rows(seconds, rounds):
-    assert list(matrix.affordable({"cheap": 1, "costly": 10}, seconds, 3).values()) == rounds
+    assert (
+        list(matrix.affordable({"cheap": 1, "costly": 10}, seconds, 1.5 * seconds, 3).values())
+        == rounds
+    )
+
+
+def test_rows_that_the_matrix_has_no_time_for_are_noted(tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "FULL", plan.FULL._replace(matrix_seconds=0))
+    outcome, results = bench("--section matrix --primitive blake3 --mib 1", tmp_path)
+    assert (outcome.exit_code, results.select("matrix")) == (0, [])
+    assert results.notes[0].endswith(": 3 had 0.")
 
 
 def test_a_peak_of_memory_is_that_of_the_child_alone():

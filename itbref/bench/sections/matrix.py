@@ -1,5 +1,6 @@
 """Upstream's published matrix, and the old wire beside its longest messages."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -65,13 +66,18 @@ def check_one_record(key: Key, wire: bytes) -> None:
         raise BackendError("a message of the matrix is not one container")
 
 
-def affordable(costs: Mapping[Row, float], seconds: float, most: int) -> dict[Row, int]:
-    """Return each row's rounds. Of the rows that have most, the costliest gives up one first."""
+def affordable(
+    costs: Mapping[Row, float], seconds: float, limit: float, most: int
+) -> dict[Row, int]:
+    """Return the rounds that fit `seconds`, or the single rounds that fit `limit`.
+
+    Of the rows that have most rounds, the costliest gives one up first.
+    """
     rounds = dict.fromkeys(costs, most)
     while True:
         row = max(rounds, key=lambda row: (rounds[row], costs[row]))
-        allowed = seconds if rounds[row] > 1 else OVERTIME * seconds
-        if sum(rounds[row] * cost for row, cost in costs.items()) <= allowed:
+        total = sum(rounds[row] * cost for row, cost in costs.items())
+        if not rounds[row] or total <= (seconds if rounds[row] > 1 else limit):
             return rounds
         rounds[row] -= 1
 
@@ -92,32 +98,38 @@ def round_cost(run: Run, row: Row) -> float:
     )
 
 
-def steps(run: Run, rounds: Mapping[Row, int]) -> Iterator[Step]:
-    """Yield each row's rounds. Rows do not take turns: each holds 600 MB of scratch memory."""
-    for row, count in rounds.items():
-        yield from count * [
-            run.round_trip_step(
-                case,
-                cipher,
-                random_message(case.mib * MIB // run.effort.shrink),
-                inspect=partial(check_one_record, key),
-            )
-            for key, cipher, messages in turns(run, row)
-            for case in messages
-        ]
+def one_round(run: Run, row: Row) -> list[Step]:
+    """Return a row's steps. Rows do not take turns: each holds 600 MB of scratch memory."""
+    return [
+        run.round_trip_step(
+            case,
+            cipher,
+            random_message(case.mib * MIB // run.effort.shrink),
+            inspect=partial(check_one_record, key),
+        )
+        for key, cipher, messages in turns(run, row)
+        for case in messages
+    ]
 
 
 def measure(run: Run) -> None:
     """Time the cells. Their sizes are the published ones, so a slow row gets fewer rounds."""
+    start, seconds, most = time.monotonic(), run.effort.matrix_seconds, run.effort.long_runs
     rows = [tuple(row) for _, row in groupby(cases(run), lambda case: (case.primitive, case.bits))]
-    most = run.effort.long_runs
-    rounds = affordable(
-        {row: round_cost(run, row) for row in rows}, run.effort.matrix_seconds, most
-    )
-    for count, many in sorted(Counter(rounds.values()).items()):
-        if count < most:
-            run.results.notes.append(
-                f"For lack of time, {many} of the matrix's {len(rows)} rows had {count} of"
-                f" {most} rounds."
-            )
-    run.perform(steps(run, rounds))
+    waiting, had = {row: round_cost(run, row) for row in rows}, Counter[int]()
+
+    # Each row shares out the time anew, since the load may have changed.
+    def measure_row(row: Row) -> None:
+        spent = time.monotonic() - start
+        rounds = affordable(waiting, seconds - spent, OVERTIME * seconds - spent, most)[row]
+        del waiting[row]
+        had[rounds] += 1
+        for step in rounds * one_round(run, row):
+            step()
+
+    run.perform(partial(measure_row, row) for row in rows)
+    if min(had) < most:
+        counts = ", ".join(f"{had[rounds]} had {rounds}" for rounds in sorted(had, reverse=True))
+        run.results.notes.append(
+            f"For lack of time, not every row of the matrix had {most} rounds: {counts}."
+        )
