@@ -3,7 +3,7 @@ import os
 import machines
 import pytest
 import servers
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from puzzle_tools import Clock
 
 from itbref import Key
@@ -19,7 +19,12 @@ settings.register_profile(
     "long", settings.get_profile("quick"), max_examples=1500, derandomize=False, print_blob=True
 )
 settings.register_profile("emulated", settings.get_profile("quick"), max_examples=20)
+settings.register_profile("brief", settings.get_profile("quick"), max_examples=5)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+if os.environ.get("ITBREF_TEST_NO_SHRINKING"):  # when only the fact of a failure is wanted
+    settings.register_profile("unshrunk", settings(), phases=[Phase.explicit, Phase.generate])
+    settings.load_profile("unshrunk")
 
 
 @pytest.fixture(autouse=True)

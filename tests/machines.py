@@ -23,6 +23,7 @@ from itbref.backend.native import NativeBackend, overlay
 
 ROOT = Path(__file__).parent.parent
 EMULATED = "avx512-emulated"
+CC = os.environ.get("ITBREF_TEST_CC", "cc").split()
 
 DRIVER = os.environ.get("ITBREF_TEST_DRIVER")
 if DRIVER:
@@ -75,7 +76,7 @@ def emulated_table(name, *flags):
         library = Path(folder, f"{name}.so")
         flags = [*flags, "-maes", "-Wno-psabi", "-DITB_EMULATED", f"-I{ROOT}/tests/emulation"]
         source = ROOT / f"backends/{name}.c"
-        subprocess.run(["cc", "-shared", "-fPIC", *flags, source, "-o", library], check=True)
+        subprocess.run([*CC, "-shared", "-fPIC", *flags, source, "-o", library], check=True)
         address = ctypes.addressof(ctypes.c_char.in_dll(ctypes.CDLL(library), f"itb_{name}"))
     return extension.ffi.cast("itb_kernels *", address)[0]
 

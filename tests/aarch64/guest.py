@@ -43,7 +43,8 @@ def build(driver, names=("neon*", "cpu"), compiler=None):
 
     with ThreadPoolExecutor() as pool:
         objects = list(pool.map(compiled, [HERE / "driver.c", *sources]))
-    subprocess.run([*compiler, "-static", *objects, "-o", driver], check=True)
+    linking = "-no-pie" if "-static-libasan" in compiler else "-static"  # ASan needs a loader.
+    subprocess.run([*compiler, linking, *objects, "-o", driver], check=True)
 
 
 def address_of(pointer):
@@ -65,7 +66,7 @@ def c_objects(value):
     if isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from c_objects(item)
-    elif isinstance(value, ffi.CData) and ffi.typeof(value).kind in ("array", "pointer"):
+    elif isinstance(value, ffi.CData) and ffi.typeof(value).kind in ("array", "pointer") and value:
         yield value
 
 
@@ -137,6 +138,18 @@ class Guest:
         assert word, f"the driver ended with status {self.process.wait()}"
         return int.from_bytes(word, "little")
 
+    def request(self, address, *words):
+        words = [word % 2**64 for word in words] + [0] * (8 - len(words))
+        self.process.stdin.write(struct.pack("9Q", address, *words))
+        return self.reply()
+
+    def poison_margins(self, image):
+        """Make ASan report a read of a margin, too."""
+        self.request(self.symbols["__asan_poison_memory_region"], self.base, len(image.content))
+        unpoison = self.symbols["__asan_unpoison_memory_region"]
+        for each, start in image.placed.values():
+            self.request(unpoison, self.base + start, len(ffi.buffer(each)))
+
     def call(self, address, signature, *arguments):
         """Call the function at `address` as cffi would call one of this type."""
         values, objects = [], list(c_objects(arguments))
@@ -150,9 +163,9 @@ class Guest:
             image = Image(objects, self.base)
             words = [image.moved(address_of(v)) if isinstance(v, ffi.CData) else v for v in values]
             self.shared[: len(image.content)] = image.content
-            words = [word % 2**64 for word in words] + [0] * (8 - len(words))
-            self.process.stdin.write(struct.pack("9Q", address, *words))
-            result = self.reply()
+            if "__asan_init" in self.symbols:
+                self.poison_margins(image)
+            result = self.request(address, *words)
             image.copy_back(self.shared[: len(image.content)])
         return None if signature.result.kind == "void" else int(ffi.cast(signature.result, result))
 
