@@ -1,11 +1,11 @@
 """Reading JSON objects field by field, with errors that name the field and never its value."""
 
 import base64
-import json
 import re
 from collections.abc import Collection
 from typing import Any, NoReturn, TypeVar
 
+from ._files import parse_json
 from .errors import KeyFileError
 
 T = TypeVar("T")
@@ -30,8 +30,10 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def shown(name: str) -> str:
-    """Return a field's name as a message may hold it: short, and free of control characters."""
-    return name if re.fullmatch(r"\w{1,24}", name, re.ASCII) else ascii(name[:24])
+    """Return a field's name as a message may hold it. A damaged file may have a secret there."""
+    if not re.fullmatch(r"(?s).{0,7}|[a-z_ -]{1,24}\d?", name):
+        return f"(a name of {len(name)} characters)"
+    return name if re.fullmatch(r"\w+", name, re.ASCII) else ascii(name)
 
 
 class Fields:
@@ -42,15 +44,13 @@ class Fields:
         self._path = path
 
     @classmethod
-    def parse(cls, text: str | bytes) -> "Fields":
+    def parse(cls, text: str | bytes, limit: int) -> "Fields":
         """Return the object that `text` holds."""
         try:
             document = text.removeprefix("\ufeff") if isinstance(text, str) else text
-            values = json.loads(document, object_pairs_hook=without_repeats)
-        except json.JSONDecodeError as error:
-            raise KeyFileError(f"not a key file: the JSON is not valid: {error}") from None
-        except (ValueError, RecursionError):
-            raise KeyFileError("not a key file: not JSON text, or nested too deeply") from None
+            values = parse_json(document, limit, object_pairs_hook=without_repeats)
+        except ValueError as error:
+            raise KeyFileError(f"not a key file: {error}") from None
         if not isinstance(values, dict):
             raise KeyFileError("not a key file: it must hold a JSON object")
         return cls(values)

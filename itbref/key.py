@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import warnings
-from pathlib import Path
 from typing import Unpack
 
-from ._files import create_private
+from ._files import create_private, read_up_to
 from ._keyfile import generate, parse
 from ._keyfile.blob import Blob, serialise
 from ._keyfile.profiles import Settings
@@ -17,7 +16,7 @@ from .errors import KeyFileError, SecurityWarning
 class Key:
     """Eight seeds and their parameters, with an optional MAC and outer layers. It is immutable.
 
-    Make one with `generate`, `load` or `from_json`.
+    Make one with `generate`, `load` or `from_json`. Its pickle holds its secrets in clear.
     """
 
     def __init__(self, blob: Blob) -> None:
@@ -56,8 +55,7 @@ class Key:
     @classmethod
     def load(cls, path: str | os.PathLike[str], revision: str | None = None) -> Key:
         """Read a key file. Raises KeyFileError as `from_json` does, or OSError."""
-        with Path(path).open("rb") as file:
-            return cls.from_json(file.read(parse.MAX_SIZE + 1), revision)
+        return cls.from_json(read_up_to(path, parse.MAX_SIZE), revision)
 
     def to_json(self) -> str:
         """Return the key file's content, secrets included."""
@@ -163,6 +161,9 @@ class Key:
     def label(self) -> str:
         """The key file's free text. In keys made here it names the revision."""
         return self._blob.label
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Key.from_json, (self.to_json(), self.revision)
 
     def __repr__(self) -> str:
         primitives = "+".join(dict.fromkeys(self.primitives))

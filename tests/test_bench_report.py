@@ -267,8 +267,8 @@ def with_figure(copies=1, **fields):
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        ("", "not JSON"),
-        ("[" * 100_000, "not JSON"),
+        ("", "not valid JSON"),
+        ("[" * 100_000, "nested too deeply"),
         ("[]", "not the results of a benchmark"),
         (changed(schema="itbref-vectors"), "not the results of a benchmark"),
         (changed(version=2), "only version 1"),

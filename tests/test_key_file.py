@@ -292,7 +292,7 @@ def test_fields_that_disagree(key, changes, message):
         ("", "not valid"),
         ("{} {}", "not valid"),
         ("[]", "JSON object"),
-        (b"\xff\x80\x80\x80", "not JSON text"),
+        (b"\xff\x80\x80\x80", "not text"),
         ("[" * 500_000, "nested too deeply"),
         (" " * 2**20 + "{}", "larger than"),
         ('{"v":2,"v":2}', "v: the field appears twice"),

@@ -87,9 +87,7 @@ def check(data: bytes) -> None:
     try:
         key = Key.from_json(text, REVISIONS[revision])
     except KeyFileError as error:
-        # These two show the name of a field, and a mutation can turn a secret into one.
-        if not str(error).endswith(("unknown field", "appears twice")):
-            check_silent(error, SECRETS)
+        check_silent(error, SECRETS)
         return
 
     written = key.to_json()

@@ -38,8 +38,8 @@ BEACONS = {e % 256: KEYS[e % 256].beacon(e) for e in (EPOCH - 1, EPOCH)}
 SECRETS = spellings([MASTER, *(secret.key for secret in KEYS.values()), *BEACONS.values()])
 
 FASTEST, PORTABLE = select("auto", threads=1), select("portable", threads=1)
-REFUSALS = ("malformed", "policy", "expired", "future", "unknown-key", "bad-tag")
-REFUSALS += ("non-canonical", "bad-root", "replay")
+REFUSALS = ["malformed", "policy", "expired", "future", "unknown-key", "bad-tag"]
+REFUSALS += ["non-canonical", "bad-root", "replay"]
 
 FILE = tempfile.TemporaryFile()  # noqa: SIM115 (It has no name, so even a crash leaves nothing.)
 
@@ -129,8 +129,7 @@ def check_master(content: bytes, _client: bytes, _request: bytes) -> None:
     try:
         master = puzzles.load_master(path)
     except KeyFileError as error:
-        if not str(error).endswith(("unknown field", "appears twice")):  # as in a key file
-            check_silent(error, SECRETS)
+        check_silent(error, SECRETS)
         return
     given = json.loads(content)
     given["master"] = given["master"].lower()

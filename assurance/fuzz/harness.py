@@ -6,6 +6,7 @@ harness.py NAME measure FOLDER     prints which lines of the parsers the inputs 
 """
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +15,9 @@ from random import Random
 from fuzzers import FUZZERS, SENDING
 
 NAME, ACTION, *ARGUMENTS = sys.argv[1:]
-PACKAGE = Path(find_spec("itbref").origin).parent  # found, but not yet imported
+SPEC = find_spec("itbref")  # found, but not yet imported
+assert SPEC
+PACKAGE = Path(str(SPEC.origin)).parent
 PARSERS = [PACKAGE / f"{module.replace('.', '/')}.py" for module in FUZZERS[NAME].parsers]
 
 
@@ -34,9 +37,9 @@ def fuzz(*arguments: str) -> None:
 
     def mutate(data: bytes, longest: int, number: int) -> bytes:
         def mutate_bytes(part: bytes) -> bytes:
-            return atheris.Mutate(part, max(longest, len(part)))
+            return bytes(atheris.Mutate(part, max(longest, len(part))))
 
-        return target.mutate(data, Random(number), mutate_bytes)[:longest]
+        return bytes(target.mutate(data, Random(number), mutate_bytes)[:longest])
 
     options = {"custom_mutator": mutate} if hasattr(target, "mutate") else {}
     atheris.Setup([sys.argv[0], *arguments], target.check, **options)
@@ -60,4 +63,5 @@ def measure(folder: str) -> None:
 
 if not __debug__:
     sys.exit("the oracles are assertions, which -O and PYTHONOPTIMIZE remove")
-{"seed": seed, "fuzz": fuzz, "measure": measure}[ACTION](*ARGUMENTS)
+ACTIONS: dict[str, Callable[..., None]] = {"seed": seed, "fuzz": fuzz, "measure": measure}
+ACTIONS[ACTION](*ARGUMENTS)

@@ -10,7 +10,12 @@ from itbref.reference.randomness import SeededRandom
 LAYERS = {"wrapper": "chacha20", "palette": ("blake2s", "aescmac", "blake3"), "segment": 5}
 
 # Short seeds and hashes from hashlib keep the reference quick.
-COMMON = {"primitive": "blake2b512", "key_bits": 512, "nonce_bits": 128, "chunk_size": 64}
+COMMON: dict[str, Any] = {
+    "primitive": "blake2b512",
+    "key_bits": 512,
+    "nonce_bits": 128,
+    "chunk_size": 64,
+}
 
 SETTINGS: list[dict[str, Any]] = [
     {},
@@ -27,7 +32,7 @@ MACS = ("hmac-blake3", "hmac-sha256", "kmac256")
 with patch("os.urandom", SeededRandom(b"keys").read), warnings.catch_warnings():
     warnings.simplefilter("ignore", SecurityWarning)
     KEYS = [
-        Key.generate(**(COMMON | settings | {"mac": mac}))
+        Key.generate(mac=mac, **(COMMON | settings))
         for i, settings in enumerate(SETTINGS)
         for mac in (MACS[i % 3], None)
     ]

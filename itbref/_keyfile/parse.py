@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from .._fields import Fields
-from ..errors import KeyFileError
 from ..reference.chainhash import Seed
 from ..reference.interlock import INTERLOCKS
 from ..reference.key import BARRIER_FILLS, NONCE_BITS, TAG_STUBS, CoreKey, Seeds, seed_sizes
@@ -38,9 +37,7 @@ ASSUMED_REVISION = FROZEN
 
 def parse(text: str | bytes, requested: Revision | None) -> Blob:
     """Return the blob in `text`, or raise KeyFileError."""
-    if len(text) > MAX_SIZE:
-        raise KeyFileError(f"not a key file: it is larger than {MAX_SIZE} bytes")
-    outer = Fields.parse(text)
+    outer = Fields.parse(text, MAX_SIZE)
     outer.one_of("v", (2,))
     profile, keys = outer.child("p"), outer.child("ib")
 

@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
+from .._files import parse_json, read_up_to
 from ..errors import Error
 from .results import UNITS, Case, Figure, Machine, Results
 
+MAX_SIZE = 2**24
 SCHEMA, VERSION = "itbref-bench", 1
 
 # No real figure comes near these, and within them no ratio overflows.
@@ -46,10 +48,8 @@ def written(figure: Figure) -> dict[str, Any]:
 def load(path: Path) -> Results:
     """Read a file. Raises ResultsError, which names the field at fault, or OSError."""
     try:
-        return parse(json.loads(path.read_bytes()))
-    except (ValueError, RecursionError):
-        raise ResultsError(f"{path}: not JSON") from None
-    except ResultsError as error:
+        return parse(parse_json(read_up_to(path, MAX_SIZE), MAX_SIZE))
+    except (ValueError, ResultsError) as error:
         raise ResultsError(f"{path}: {error}") from None
 
 

@@ -2,10 +2,9 @@
 
 import json
 import os
-from pathlib import Path
 
 from .._fields import Fields
-from .._files import create_private
+from .._files import create_private, read_up_to
 from ..errors import KeyFileError
 from ..reference.notation import Buffer
 from ..reference.puzzles.common import SECRET_SIZE, check_argument
@@ -35,12 +34,8 @@ def save_master(master: Buffer, path: str | os.PathLike[str]) -> None:
 
 def load_master(path: str | os.PathLike[str]) -> bytes:
     """Read a file of `save_master` or `itbref puzzle keygen`. Raises KeyFileError or OSError."""
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_FILE_SIZE + 1)
     try:
-        if len(content) > MAX_FILE_SIZE:
-            raise KeyFileError(f"it is larger than {MAX_FILE_SIZE} bytes")
-        fields = Fields.parse(content)
+        fields = Fields.parse(read_up_to(path, MAX_FILE_SIZE), MAX_FILE_SIZE)
         fields.one_of("schema", (SCHEMA,))
         master = fields.hexadecimal("master")
         if len(master) != SECRET_SIZE:

@@ -1,10 +1,10 @@
 """A port's file: a trace, a list of traces, a case of a vector file, or a whole vector file."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ..._files import parse_json
 from ...errors import KeyFileError
 from ...key import Key
 from ...reference.randomness import RandomSource, ScriptedRandom, SeededRandom
@@ -23,13 +23,15 @@ CASE_FIELDS = (
     *("trace", *SETTINGS),
 )
 
+MAX_JSON = 2**24  # bytes
+
 
 def parse(content: bytes, case_id: str | None) -> Any:
     """Return the file's value or, from a vector file, the chosen case with its revision."""
     try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise TraceFileError(f"not valid JSON: {error}") from None
+        document = parse_json(content, MAX_JSON)
+    except ValueError as error:
+        raise TraceFileError(str(error)) from None
     if not (isinstance(document, dict) and "schema" in document):
         if case_id is not None and not (is_case(document) and document.get("id") == case_id):
             raise TraceFileError(f"no case has the id {case_id!r}")

@@ -1,12 +1,12 @@
 """Finding vector files, and checking every case in one."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..._files import parse_json, read_up_to
 from ...errors import Error
 from ...reference.revisions import INTERLOCKED, REVISIONS, Revision
 from ...reference.stages import Backend
@@ -124,16 +124,11 @@ def read_document(path: Path) -> dict[str, Any]:
     if path.is_dir():
         raise Mismatch("the folder holds no .json file")
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_SIZE + 1)
+        document = parse_json(read_up_to(path, MAX_FILE_SIZE), MAX_FILE_SIZE)
     except OSError as error:
         raise Mismatch(error.strerror) from None
-    if len(content) > MAX_FILE_SIZE:
-        raise Mismatch(f"the file is larger than {MAX_FILE_SIZE} bytes")
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise Mismatch(f"not valid JSON: {error}") from None
+    except ValueError as error:
+        raise Mismatch(str(error)) from None
     if not isinstance(document, dict):
         raise Mismatch("a vector file must hold a JSON object")
     return document
