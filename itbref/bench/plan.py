@@ -23,7 +23,7 @@ TARGETS_MIB = 16
 PRIMITIVE_SECTIONS = ("backends", "targets", "matrix")
 DEFAULT_KEY_SECTIONS = ("aead", "inputs", "mac", "layers", "threads", "latency", "stages", "memory")
 PUZZLE_SECTIONS = ("puzzles", "powbench")
-SECTIONS = (*PRIMITIVE_SECTIONS, *DEFAULT_KEY_SECTIONS, *PUZZLE_SECTIONS)
+SECTIONS = (*PRIMITIVE_SECTIONS, *DEFAULT_KEY_SECTIONS, "growth", "import", *PUZZLE_SECTIONS)
 QUICK_SECTIONS = ("backends", "layers", "puzzles")
 
 

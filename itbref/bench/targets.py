@@ -52,6 +52,10 @@ LATENCY = 400e-6  # seconds for 1 KiB, either way
 
 MEMORY = 150  # MB
 
+IMPORT = 0.1  # seconds
+
+GROWTH = 1.25  # the most that a byte may cost in a longer message, over its cost in a shorter one
+
 # For the puzzles: how many times as fast as its baseline an operation is.
 TRIES = {"portable": Target(0.28, 0.6), "avx2": Target(1.0, 1.4), "avx512": Target(3.4, 4.8)}
 SHA_NI_TRY = Target(1.7, 2.3)

@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 
 from ..results import Results
-from . import comparison, default_key, matrix, one_core, overview, powbench, puzzles, verdicts
+from . import (
+    comparison,
+    default_key,
+    growth,
+    matrix,
+    one_core,
+    overview,
+    powbench,
+    puzzles,
+    verdicts,
+)
 from .document import Block, Heading
 
 PARTS = {
@@ -21,6 +31,7 @@ PARTS = {
     "Latency": default_key.latency,
     "Time per stage": default_key.stages,
     "Peak memory": default_key.memory,
+    "Growth": growth.blocks,
     "Puzzles": puzzles.blocks,
     "POWBench": powbench.blocks,
 }

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from ...cli.terminal import duration
 from .. import targets, variants
-from ..results import DIRECTIONS, YARDSTICK, Case, Figure, Results
+from ..results import DIRECTIONS, MEMORY, TIME, YARDSTICK, Case, Figure, Results
 from ..targets import Target
 from ..tiers import Tier
-from . import cells
+from . import cells, growth
 from .document import Block, Table
 
 VERDICTS = {True: "met", False: "MISSED", None: "not applicable"}
@@ -156,6 +156,23 @@ def memory(results: Results) -> Iterator[Line]:
         )
 
 
+def linearity(results: Results) -> Iterator[Line]:
+    """Yield the steepest growth of time and of memory, among the keys."""
+    for unit, title in ((TIME, "Time"), (MEMORY, "Memory")):
+        if ratios := [growth.steepness(row) for row in growth.rows(results) if row[0].unit == unit]:
+            title = f"{title} per byte, longest message over shortest, for the worst key"
+            required, worst = f"at most {targets.GROWTH}×", max(ratios)
+            yield Line(title, required, f"{worst:.2f}×", worst <= targets.GROWTH)
+
+
+def startup(results: Results) -> Iterator[Line]:
+    """Yield the target for the import."""
+    for figure in results.select("import"):
+        required, holds = f"under {duration(targets.IMPORT)}", figure.best < targets.IMPORT
+        measured = f"{duration(figure.best)} (median {duration(figure.median)})"
+        yield Line("import itbref", required, measured, holds)
+
+
 def puzzles(results: Results) -> Iterator[Line]:
     """Yield a line for each backend that the puzzles have targets for."""
     figures = results.select("puzzles")
@@ -169,7 +186,8 @@ def puzzles(results: Results) -> Iterator[Line]:
 
 def lines(results: Results) -> list[Line]:
     """Return every target whose section was measured."""
-    return [line for part in (speeds, shares, latency, memory, puzzles) for line in part(results)]
+    parts = speeds, shares, latency, memory, linearity, startup, puzzles
+    return [line for part in parts for line in part(results)]
 
 
 def blocks(results: Results) -> Iterator[Block]:

@@ -10,12 +10,14 @@ from ..tiers import REFERENCE_TIER
 from . import (
     checking,
     default_key,
+    growth,
     matrix,
     memory,
     one_core,
     powbench,
     puzzles,
     stages,
+    startup,
     threads,
 )
 
@@ -40,6 +42,8 @@ SECTIONS = {
     "latency": Section(default_key.needs, default_key.latency),
     "stages": Section(default_key.needs, stages.measure),
     "memory": Section(default_key.needs, memory.measure),
+    "growth": Section(default_key.layers_needs, growth.measure),
+    "import": Section(lambda _: (), startup.measure, on_fastest=False),
     "puzzles": Section(puzzles.needs, puzzles.measure, on_fastest=False),
     "powbench": Section(powbench.needs, powbench.measure),
 }
