@@ -20,7 +20,7 @@ from .reference.workspace import Workspace
 
 
 class Cipher:
-    """A key on a backend. Threads may share it.
+    """A key on a backend. Threads may share it, and it can be pickled for other processes.
 
     Between calls it keeps only its scratch memory, about four times the largest record so far.
 
@@ -51,6 +51,11 @@ class Cipher:
             self._session = replace(self._session, core=replace(key._core, desync=False))
         self._backend = select(backend, threads)
         self._idle: deque[Workspace] = deque(maxlen=1)
+        named = backend is None or isinstance(backend, str)
+        self._arguments = key, self.backend if named else backend, threads, desync
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), self._arguments
 
     def __repr__(self) -> str:
         return f"<Cipher {self._key!r} on {self.backend}>"

@@ -3,8 +3,15 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 COMMAND = [sys.executable, "-P", "-m", "itbref"]
+
+DATA = bytes(range(256)) * 10
+
+
+def snapshot():
+    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
 
 
 def run(line, stdin=b"", stdout=subprocess.PIPE, **environment):

@@ -1,12 +1,15 @@
 import os
+from functools import lru_cache
 
 import machines
 import pytest
 import servers
+from commands import DATA
 from hypothesis import HealthCheck, Phase, settings
 from puzzle_tools import Clock
 
-from itbref import Key
+from itbref import Cipher, Key
+from itbref.reference import chainhash
 
 settings.register_profile(
     "quick",
@@ -43,6 +46,21 @@ def backend(request):
 def key():
     """A key on which even the reference is quick, with records of 1000 bytes."""
     return Key.generate(primitive="blake2b512", key_bits=512, chunk_size=1000)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, key):
+    """A working directory with the files `key`, `plain` and `wire`."""
+    monkeypatch.chdir(tmp_path)
+    key.save("key")
+    (tmp_path / "plain").write_bytes(DATA)
+    (tmp_path / "wire").write_bytes(Cipher(key).encrypt(DATA))
+
+
+@pytest.fixture
+def _remembered_hashes(monkeypatch):
+    """Opening a wire asks for the hashes that sealing it did, and the reference's are slow."""
+    monkeypatch.setattr(chainhash, "chain", lru_cache(2**18)(chainhash.chain))
 
 
 @pytest.fixture

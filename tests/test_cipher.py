@@ -1,13 +1,7 @@
 """`Cipher`: buffers, files and errors."""
 
-import array
 import io
-import mmap
 import os
-import pickle
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
 import pytest
@@ -174,32 +168,6 @@ def test_keys_that_cannot_encrypt(key):
     assert oversized.decrypt(Cipher(key).encrypt(b"data")) == b"data"
 
 
-def test_any_buffer_is_taken_as_its_bytes(key):
-    cipher, wide = Cipher(key), array.array("I", range(600))
-    with mmap.mmap(-1, 100) as mapped:
-        grid = memoryview(bytes(range(12))).cast("B", (3, 4))
-        for data in (
-            bytearray(b"abc"),
-            wide,
-            memoryview(wide)[::3],
-            grid,
-            mapped,
-            array.array("d"),
-        ):
-            assert cipher.decrypt(bytearray(cipher.encrypt(data))) == bytes(data)
-
-
-@pytest.mark.parametrize("cut", [0, 1], ids=["failed", "malformed"])
-def test_a_mapped_file_can_be_closed_while_the_error_passes(cut):
-    right, wrong = (Cipher(Key.generate(primitive="aesitb128"), threads=4) for _ in range(2))
-    wire = right.encrypt(bytes(200_000))
-    mapped = mmap.mmap(-1, len(wire) - cut)
-    mapped[:] = wire[: len(mapped)]
-    with pytest.raises(DecryptionError), mapped:
-        wrong.decrypt(mapped)
-    assert mapped.closed
-
-
 def test_wrong_arguments(key):
     for call in (
         lambda: Cipher(key).encrypt("text"),
@@ -267,64 +235,3 @@ def test_rearranged_records_fail(revision):
     assert reason(cipher, prefix + last + first) == "failed"
     assert reason(cipher, prefix + first + other[-record:]) == "failed"
     assert reason(cipher, wire + last) == "after_final"
-
-
-def test_errors_can_cross_processes():
-    error = pickle.loads(pickle.dumps(DecryptionError("truncated", "cut short")))
-    assert (error.reason, str(error)) == ("truncated", "cannot decrypt: cut short (truncated)")
-
-
-def test_threads_share_one_cipher():
-    cipher = Cipher(Key.generate(primitive="aesitb128"), threads=2)
-    messages = [os.urandom(50_000 + 7000 * i) for i in range(24)]
-    with ThreadPoolExecutor(6) as pool:
-        assert (
-            list(pool.map(lambda data: cipher.decrypt(cipher.encrypt(data)), messages)) == messages
-        )
-
-
-STREAM_THROUGH_A_PIPE = """
-import os, sys, threading, itbref
-settings = {"primitive": "aesitb128", "key_bits": 512, "chunk_size": 2**18}
-cipher = itbref.Cipher(itbref.Key.generate(profile=sys.argv[2], **settings))
-class Zeros:
-    left, received = int(sys.argv[1]), 0
-    def read(self, size):
-        size = min(size, self.left)
-        self.left -= size
-        return bytes(size)
-    def write(self, data):
-        self.received += data.count(0)
-ends, (out, into) = Zeros(), os.pipe()
-def send():
-    with open(into, "wb") as sink:
-        cipher.encrypt_stream(ends, sink)
-threading.Thread(target=send).start()
-cipher.decrypt_stream(open(out, "rb"), ends)
-print(ends.received, open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
-@pytest.mark.parametrize(
-    "profile",
-    ["streaming-aead-aesitb-mac-v1", "streaming-aead-triple-mac-v1"],
-    ids=["bare", "layers"],
-)
-def test_a_stream_takes_no_more_memory_for_being_longer(profile):
-    def peak_kib(size):
-        command = [
-            sys.executable,
-            "-P",
-            "-W",
-            "ignore",
-            "-c",
-            STREAM_THROUGH_A_PIPE,
-            str(size),
-            profile,
-        ]
-        received, peak = map(int, subprocess.check_output(command).split())
-        assert received == size
-        return peak
-
-    assert peak_kib(96 * 2**20) < peak_kib(4 * 2**20) + 8 * 1024

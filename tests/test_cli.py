@@ -1,32 +1,16 @@
 """The cipher's commands, and the general ones."""
 
 import json
-import os
-import pty
-import signal
 import stat
-import subprocess
 from pathlib import Path
 
 import pytest
-from commands import COMMAND, fails, run, succeeds
+from commands import DATA, fails, run, snapshot, succeeds
 from machines import ROOT
 
 import itbref
 
-DATA = bytes(range(256)) * 10
-
-
-def snapshot():
-    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
-
-
-@pytest.fixture(autouse=True)
-def _folder(tmp_path, monkeypatch, key):
-    monkeypatch.chdir(tmp_path)
-    key.save("key")
-    Path("plain").write_bytes(DATA)
-    Path("wire").write_bytes(itbref.Cipher(key).encrypt(DATA))
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 def test_keygen_then_a_round_trip_through_files():
@@ -60,94 +44,6 @@ def test_a_locksoup_message_has_a_limit():
     before = snapshot()
     assert "64 MiB" in fails("encrypt -k older -o wire", bytes(2**26 + 1))
     assert snapshot() == before
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("decrypt -k other -o kept wire", "wrong key or damaged data (failed)"),
-        ("decrypt -k key -o kept damaged", "(failed)"),
-        ("decrypt -k key -o new damaged", "(failed)"),
-        ("decrypt -k key -o kept cut", "(truncated)"),
-        ("decrypt -k key -o kept plain", "(malformed)"),
-        ("decrypt -k key -o kept", "empty"),
-        ("decrypt -k key -o kept missing", "missing: No such file"),
-        ("encrypt -k missing -o kept plain", "missing: No such file"),
-        ("encrypt -k key -o kept .", "Is a directory"),
-        ("encrypt -k key -o nowhere/out plain", "nowhere/out: No such file"),
-        ("encrypt -k key -o /dev/full plain", "No space left"),
-        ("encrypt -k plain -o kept plain", "plain: not a key file"),
-        ("encrypt -k bad -o kept plain", "bad: ib.globals.nonce_bits: must be one of"),
-        ("encrypt -k key -o ./plain plain", "also the input"),
-        ("encrypt -k key -o link plain", "also the key"),
-        ("keygen -o kept", "never overwritten"),
-        ("rekey key -o kept", "never overwritten"),
-        ("rekey key -o new", "no masters"),
-        ("decrypt -k key --revision locksoup -o kept wire", "p.name: the key is for frozen"),
-    ],
-)
-def test_a_failure_is_one_line_and_changes_no_file(key, line, message):
-    wire = Path("wire").read_bytes()
-    itbref.Key.generate(primitive="blake2b512", key_bits=512).save("other")
-    Path("damaged").write_bytes(wire[:-1] + bytes([wire[-1] ^ 0xFF]))
-    Path("cut").write_bytes(wire[:-5100])
-    Path("bad").write_text(key.to_json().replace('"nonce_bits":512', '"nonce_bits":5'))
-    Path("kept").write_bytes(b"precious")
-    Path("link").symlink_to("key")
-
-    before = snapshot()
-    assert message in fails(line)
-    assert snapshot() == before
-
-
-def test_output_that_has_already_gone_is_called_incomplete():
-    wire = Path("wire").read_bytes()
-    assert "incomplete" in fails("decrypt -k key", wire[:-1])
-    assert "incomplete" not in fails("decrypt -k key", wire[:100])
-
-
-def test_output_through_a_link_and_to_a_device():
-    Path("link").symlink_to("target")
-    succeeds("decrypt -k key -o link wire")
-    assert Path("link").is_symlink()
-    assert Path("target").read_bytes() == DATA
-    assert succeeds("decrypt -k key -o /dev/stdout wire") == DATA
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_leaves_nothing_behind(stop):
-    before = snapshot()
-    command = [*COMMAND, "encrypt", "-k", "key", "-o", "out"]
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        process.stdin.write(bytes(2**21))  # more than a pipe holds, so the work has begun
-        process.stdin.flush()
-        assert len(snapshot()) == len(before) + 1
-        process.send_signal(stop)
-        assert process.wait(timeout=60) == 1
-        assert b"Traceback" not in process.stderr.read()
-    assert snapshot() == before
-
-
-def test_the_progress_bar_changes_no_result():
-    ours, theirs = pty.openpty()
-    opened = subprocess.check_output([*COMMAND, "decrypt", "-k", "key", "wire"], stderr=theirs)
-    os.close(ours)
-    os.close(theirs)
-    assert opened == DATA
-
-
-def test_ciphertext_is_not_written_to_a_terminal():
-    ours, theirs = pty.openpty()
-    result = run("encrypt -k key plain", stdout=theirs)
-    os.close(ours)
-    os.close(theirs)
-    assert result.returncode == 2
-    assert b"terminal" in result.stderr
 
 
 @pytest.mark.parametrize(

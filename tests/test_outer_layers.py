@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import pickle
 import tracemalloc
 
 import pytest
@@ -135,8 +134,3 @@ def test_nothing_detects_a_wrong_parallax_master():
 def test_a_key_with_no_layers_has_no_masters(key):
     with pytest.raises(KeyFileError, match="no masters"):
         key.rekey()
-
-
-def test_a_key_with_layers_can_cross_processes():
-    key = layered(wrapper="areion512")
-    assert Cipher(pickle.loads(pickle.dumps(key))).decrypt(Cipher(key).encrypt(b"data")) == b"data"

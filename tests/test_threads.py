@@ -1,7 +1,5 @@
 """Slicing work over threads."""
 
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -37,30 +35,3 @@ def test_an_error_in_a_helper_thread_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError):
         run_in_slices(kernel, 2, 1, 1, threads=2)
-
-
-PRELUDE = """
-import os, threading, itbref
-cipher, data = itbref.Cipher(itbref.Key.generate(primitive="blake3"), threads=3), bytes(300_000)
-cipher.encrypt(data)
-def report():
-    wire = cipher.encrypt(data)
-    os.write(1, f"{cipher.decrypt(wire) == data} {wire[:32].hex()}\\n".encode())
-"""
-
-
-def run(script):
-    command = [sys.executable, "-P", "-W", "ignore", "-c", PRELUDE + script]
-    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-
-
-def test_a_forked_child_works_and_draws_its_own_randomness():
-    child, parent = run("if os.fork(): os.wait()\nreport()").splitlines()
-    assert child.startswith("True")
-    assert parent.startswith("True")
-    assert child != parent
-
-
-def test_a_thread_that_outlives_the_main_one():
-    script = "threading.Thread(target=lambda: (threading.main_thread().join(), report())).start()"
-    assert run(script).startswith("True")

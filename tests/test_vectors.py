@@ -40,11 +40,6 @@ def check(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_regenerating_changes_no_byte(name):
-    assert render(name) == (VECTORS / name).read_bytes()
-
-
 def test_the_folder_and_the_installed_package_hold_just_these_files():
     for folder in (VECTORS, own_folder()):
         assert {path.relative_to(folder).as_posix() for path in find_files([folder])} == {
@@ -65,7 +60,10 @@ def test_on_each_backend(name, backend):
 
 
 @each_file
-def test_on_the_reference(name):
+@pytest.mark.usefixtures("_remembered_hashes")
+def test_the_reference_writes_the_same_bytes_and_passes(name):
+    if name in FILES:
+        assert render(name) == (VECTORS / name).read_bytes()
     assert_every_case_passes(name, REFERENCE)
 
 

@@ -25,6 +25,7 @@ each_primitive = pytest.mark.parametrize(
 
 
 @each_property(wires)
+@pytest.mark.usefixtures("_remembered_hashes")
 def test_property(each):
     check_property(each)
 

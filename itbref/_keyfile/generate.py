@@ -28,15 +28,25 @@ T = TypeVar("T", str, int)
 FRESH_KEY_SIZE = 32  # of a MAC key or a master
 
 
+def listed_name(spelling: str, names: Collection[str]) -> str:
+    """Return the name that is meant, such as `areion512` for `Areion-SoEM-512`; or the spelling."""
+
+    def bare(name: str) -> str:
+        return name.lower().replace("-soem", "").replace("-", "")
+
+    return next((name for name in names if bare(name) == bare(spelling)), spelling)
+
+
 def one_of(argument: str, value: T, allowed: Collection[T], revision: Revision | None = None) -> T:
-    """Return the allowed value that `value` spells, in any letter case."""
+    """Return the allowed value that `value` spells."""
     where = f" in {revision.name}" if revision else ""
     if not allowed:
         raise ValueError(f"{argument} does not exist{where}")
     kind = type(next(iter(allowed)))
     if not isinstance(value, kind) or isinstance(value, bool):
         raise TypeError(f"{argument} must be of type {kind.__name__}")
-    value = value.lower() if isinstance(value, str) else value
+    if isinstance(value, str):
+        value = listed_name(value, allowed)
     if value not in allowed:
         if isinstance(allowed, range) and allowed.step == 1:
             raise ValueError(f"{argument} must be from {allowed[0]} to {allowed[-1]}")

@@ -1,7 +1,8 @@
 """The command line. Exit status 0, 1 for a failure, and 2 for wrong usage."""
 
-import errno
+import os
 import signal
+import sys
 import warnings
 from typing import Any
 
@@ -15,17 +16,22 @@ from .crosscheck import crosscheck
 from .crypt import decrypt, encrypt
 from .keys import inspect, keygen, rekey
 from .puzzle import puzzle
-from .terminal import printable, warn
+from .terminal import explained, printable, warn
 from .trace import trace
 from .vectors import vectors
+
+# These unwind like Ctrl-C, so that no partial output is left behind; unless they are ignored.
+STOPS = (signal.SIGTERM, signal.SIGHUP)
 
 
 class Commands(click.Group):
     """Gives each expected failure and each warning one line, and no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Being terminated unwinds like Ctrl-C, so that no partial output is left behind.
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115
+        fatal = [each for each in STOPS if signal.getsignal(each) == signal.SIG_DFL]
+        for each in fatal:
+            signal.signal(each, signal.default_int_handler)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", UserWarning)
@@ -33,15 +39,13 @@ class Commands(click.Group):
                 return super().invoke(ctx)
         except PuzzleArgumentError as error:
             raise click.UsageError(printable(error.args[1])) from None
-        except Error as error:
-            raise click.ClickException(printable(str(error))) from None
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise  # click ends quietly
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(printable(f"{where}{error.strerror or error}")) from None
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (Error, OSError, MemoryError) as error:
+            raise click.ClickException(explained(error)) from None
         finally:
-            signal.signal(signal.SIGTERM, previous)
+            for each in fatal:
+                signal.signal(each, signal.SIG_DFL)
 
 
 EXAMPLE = """\b

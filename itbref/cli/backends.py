@@ -6,7 +6,7 @@ from ..backend import cpu, selection
 from .terminal import printable
 
 
-@click.command()
+@click.command(epilog="\b\nExample:\n  ITBREF_DISABLE_CPU_FEATURES=vaes itbref backends")
 def backends() -> None:
     """List each backend, its tier, and whether it can run here."""
     obstacles = {name: selection.obstacle(name) for name in selection.NAMES}
@@ -16,4 +16,4 @@ def backends() -> None:
             click.echo(f"{name:11}not usable: {printable(obstacle)}")
         else:
             click.echo(f"{name:11}usable, {selection.description(name)}")
-    click.echo(f"Selected: {selection.default_backend()}")
+    click.echo(f"Selected: {selection.select().name}")

@@ -10,7 +10,7 @@ from ..bench import plan
 from ..puzzles.gate import SCHEMES
 from ..reference.primitives import ADAPTERS
 from ..reference.revisions import REVISIONS
-from .options import PATH, REVISION_NAMES, Command
+from .options import PATH, REVISION_NAMES, Command, Names
 
 EXAMPLES = """\b
 Examples:
@@ -35,7 +35,7 @@ def some_of(
     """Return an option that may be repeated. Its values come once each, in the choices' order."""
     return click.option(
         *names,
-        type=click.Choice(choices, case_sensitive=False),
+        type=Names(choices),
         multiple=True,
         callback=lambda _, __, given: tuple(choice for choice in choices if choice in given),
         **settings,

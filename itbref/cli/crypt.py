@@ -1,5 +1,6 @@
 """`encrypt` and `decrypt`."""
 
+import select
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +10,10 @@ from typing import IO
 import click
 
 from ..cipher import Cipher
-from ..errors import DecryptionError
+from ..errors import Error
 from . import files
 from .options import PATH, Command, load_key, revision_option
-from .terminal import warn
+from .terminal import explained, warn
 
 
 def file_options(command: Command) -> Command:
@@ -39,10 +40,23 @@ def file_options(command: Command) -> Command:
     return command
 
 
+class WatchedSink:
+    """Passes bytes on, and remembers whether any have gone."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.used = file, False
+
+    def write(self, data: bytes, /) -> int:
+        while (written := self.file.write(data)) is None:  # Whoever shares it made it non-blocking.
+            select.select([], [self.file], [])
+        self.used = True
+        return written
+
+
 @contextmanager
 def job(
     source: Path, key: Path, output: Path, revision: str | None, desync: bool
-) -> Iterator[tuple[Cipher, IO[bytes], IO[bytes]]]:
+) -> Iterator[tuple[Cipher, IO[bytes], WatchedSink]]:
     """Yield the cipher and both files. The output is opened last, when all else is in order."""
     loaded = load_key(key, revision)
     try:
@@ -54,40 +68,29 @@ def job(
     with files.reading(source) as reader:
         files.refuse_to_overwrite(output, reader, key)
         with files.writing(output) as writer, files.with_progress(reader) as counted:
-            yield cipher, counted, writer
+            sink = WatchedSink(writer)
+            try:
+                yield cipher, counted, sink
+            except (Error, OSError, MemoryError, KeyboardInterrupt) as error:
+                if isinstance(error, BrokenPipeError) or not sink.used or files.is_replaced(output):
+                    raise
+                message = f"{explained(error)}; the output so far is incomplete"
+                raise click.ClickException(message) from None
 
 
 @click.command(epilog="\b\nExample:\n  tar c notes | itbref encrypt -k my.key -o notes.itb")
 @file_options
 def encrypt(source: Path, key: Path, output: Path, revision: str | None, desync: bool) -> None:
-    """Encrypt the file IN, or standard input."""
-    if output == files.STANDARD and sys.stdout.isatty():
-        raise click.UsageError("ciphertext is not written to a terminal; use -o or a pipe")
-    with job(source, key, output, revision, desync) as (cipher, reader, writer):
-        cipher.encrypt_stream(reader, writer)
-
-
-class WatchedSink:
-    """Passes bytes on, and remembers whether any have gone."""
-
-    def __init__(self, sink: IO[bytes]) -> None:
-        self._sink = sink
-        self.used = False
-
-    def write(self, data: bytes, /) -> int:
-        self.used = True
-        return self._sink.write(data)
+    """Encrypt the file IN, or standard input. On failure, a file OUT is left as it was."""
+    with job(source, key, output, revision, desync) as (cipher, reader, sink):
+        if sink.file.isatty():
+            raise click.UsageError("ciphertext is not written to a terminal; use -o or a pipe")
+        cipher.encrypt_stream(reader, sink)
 
 
 @click.command(epilog="\b\nExample:\n  itbref decrypt -k my.key notes.itb | tar x")
 @file_options
 def decrypt(source: Path, key: Path, output: Path, revision: str | None, desync: bool) -> None:
     """Decrypt the file IN, or standard input. On failure, a file OUT is left as it was."""
-    with job(source, key, output, revision, desync) as (cipher, reader, writer):
-        sink = WatchedSink(writer)
-        try:
-            cipher.decrypt_stream(reader, sink)
-        except DecryptionError as error:
-            if sink.used and not files.is_replaced(output):
-                raise click.ClickException(f"{error}; the output so far is incomplete") from None
-            raise
+    with job(source, key, output, revision, desync) as (cipher, reader, sink):
+        cipher.decrypt_stream(reader, sink)

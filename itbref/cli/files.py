@@ -20,6 +20,8 @@ STANDARD = Path("-")
 def reading(path: Path) -> Iterator[IO[bytes]]:
     """Open the input."""
     if path == STANDARD:
+        if sys.stdin is None:
+            raise click.UsageError("standard input is closed")
         yield sys.stdin.buffer
     else:
         with path.open("rb") as file:
@@ -39,12 +41,20 @@ def with_progress(source: IO[bytes]) -> Iterator[Any]:
         yield counted
 
 
+def standard_output() -> int:
+    """Return its descriptor."""
+    if sys.stdout is None:
+        raise click.UsageError("standard output is closed")
+    return sys.stdout.fileno()
+
+
 def refuse_to_overwrite(output: Path, source: IO[bytes], key: Path) -> None:
     """Stop if the output is the input or the key, by whatever name."""
     with suppress(FileNotFoundError):
-        target = os.fstat(sys.stdout.fileno()) if output == STANDARD else output.stat()
+        target = os.fstat(standard_output()) if output == STANDARD else output.stat()
+        stores = stat.S_ISREG(target.st_mode) or stat.S_ISBLK(target.st_mode)
         for what, other in (("input", os.fstat(source.fileno())), ("key", key.stat())):
-            if stat.S_ISREG(target.st_mode) and os.path.samestat(target, other):
+            if stores and os.path.samestat(target, other):
                 raise click.ClickException(printable(f"the output {output} is also the {what}"))
 
 
@@ -56,14 +66,13 @@ def is_replaced(path: Path) -> bool:
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
     """Open the output. A regular file is written beside its place, and moved there at the end."""
-    if path == STANDARD:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    elif is_replaced(path):
+    if is_replaced(path):
         with replacing(path) as file:
             yield file
     else:
-        with path.open("wb") as file:
+        # With no buffer, nothing is left to block on a full pipe once Ctrl-C has come.
+        target = os.dup(standard_output()) if path == STANDARD else path
+        with open(target, "wb", buffering=0) as file:  # noqa: PTH123
             yield file
 
 

@@ -1,7 +1,7 @@
 """`keygen`, `inspect` and `rekey`."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from .options import (
     PATH,
     REVISION_NAMES,
     Command,
+    Names,
     load_key,
     new_key_option,
     refuse_to_replace_key,
@@ -30,11 +31,6 @@ def setting(flag: str, text: str, **attributes: Any) -> Callable[[Command], Comm
     """Return an option that is None unless given, and whose help shows `Key.generate`'s default."""
     default = DEFAULTS.get(flag.removeprefix("--").replace("-", "_"))
     return click.option(flag, help=f"{text} Default: {default}." if default else text, **attributes)
-
-
-def choice(names: Iterable[str]) -> click.Choice[str]:
-    """Return the type of an option that takes one of `names`, in any letter case."""
-    return click.Choice(list(names), case_sensitive=False)
 
 
 def comma_separated(text: str) -> list[str]:
@@ -56,7 +52,7 @@ Examples:
 @setting(
     "--profile",
     "One of upstream's profiles, listed below. Other options override it.",
-    type=choice(PROFILES),
+    type=Names(PROFILES),
     metavar="NAME",
 )
 @setting("--revision", "The wire.", type=REVISION_NAMES)
@@ -67,14 +63,14 @@ Examples:
 )
 @setting("--key-bits", "512 to 2048, and a multiple of the primitive's width.", type=int)
 @setting("--nonce-bits", "128, 256 or 512.", type=int)
-@setting("--mac", "The MAC.", type=choice([*MACS, "none"]))
+@setting("--mac", "The MAC.", type=Names([*MACS, "none"]))
 @setting("--chunk-size", "Bytes of plaintext in each record, up to 64 MiB.", type=int)
 @setting("--barrier-fill", "Pixels added to a container's side: 1, 2, 4, 8, 16 or 32.", type=int)
 @setting("--tag-stub", "With no MAC, the room left for a tag: 16 to 64. Default: 32.", type=int)
 @setting(
     "--mode",
     f"One of {', '.join(MODES)}. Default: streaming, but singlemsg for locksoup.",
-    type=choice(MODES),
+    type=Names(MODES),
     metavar="MODE",
 )
 @setting("--container-mode", "For frozen: 1, 2 or 3. Default: 1.", type=int)
@@ -82,7 +78,7 @@ Examples:
 @setting(
     "--drbg",
     "For frozen: the source of noise for upstream's tools: csprng, aesitb128 or a cipher.",
-    type=choice(GENERATORS),
+    type=Names(GENERATORS),
     metavar="NAME",
 )
 @click.option(
@@ -91,7 +87,7 @@ Examples:
 @setting(
     "--wrapper",
     f"Turns the wrapper on, with one of the ciphers {', '.join(CIPHERS)}; or none.",
-    type=choice([*CIPHERS, "none"]),
+    type=Names([*CIPHERS, "none"]),
     metavar="CIPHER",
 )
 @setting("--palette", "Turns parallax on: 3 to 255 ciphers, with commas; or none.", metavar="LIST")
@@ -121,7 +117,7 @@ def keygen(output: Path, **options: Any) -> None:
     key.save(output)
 
 
-@click.command()
+@click.command(epilog="\b\nExample:\n  itbref inspect my.key")
 @click.argument("path", type=PATH, metavar="KEY")
 @revision_option
 def inspect(path: Path, revision: str | None) -> None:

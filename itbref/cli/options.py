@@ -1,11 +1,12 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import click
 
+from .._keyfile.generate import listed_name
 from ..errors import KeyFileError
 from ..key import Key
 from ..reference.revisions import REVISIONS
@@ -16,7 +17,18 @@ Command: TypeAlias = Callable[..., None]
 # A file that cannot be opened is a failure, not wrong usage, so click does not look at it.
 PATH = click.Path(path_type=Path, readable=False)
 
-REVISION_NAMES = click.Choice(list(REVISIONS), case_sensitive=False)
+
+class Names(click.Choice[Any]):
+    """Takes one of some names, however `Key.generate` lets it be spelt."""
+
+    def __init__(self, names: Iterable[str | int]) -> None:
+        super().__init__(list(names))
+
+    def normalize_choice(self, choice: Any, ctx: click.Context | None) -> str:
+        return listed_name(str(choice), list(map(str, self.choices)))
+
+
+REVISION_NAMES = Names(REVISIONS)
 
 revision_option = click.option(
     "--revision", type=REVISION_NAMES, help="The revision, for a key that does not name its own."

@@ -12,6 +12,18 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def explained(error: BaseException) -> str:
+    """Return the line for an expected failure."""
+    match error:
+        case OSError(filename=name, strerror=why):
+            return printable(f"{name}: {why}" if name else why or str(error))
+        case MemoryError():
+            return "out of memory"
+        case KeyboardInterrupt():
+            return "interrupted"
+    return printable(str(error))
+
+
 def duration(seconds: float) -> str:
     """Return a time to three figures, in a unit that suits it."""
     for unit, scale in (("ns", 1e9), ("us", 1e6), ("ms", 1e3), ("s", 1)):

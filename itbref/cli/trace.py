@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from .._buffers import write_fully
 from ..audit.trace import cases, picture, text
 from ..audit.trace.runs import Run, watch
 from ..audit.trace.verdict import verdict
@@ -14,8 +15,8 @@ from ..reference.key import MAX_PLAINTEXT
 from ..reference.macs import MACS
 from ..reference.primitives import ADAPTERS
 from . import files
-from .keys import choice, setting
-from .options import PATH, REVISION_NAMES
+from .keys import setting
+from .options import PATH, REVISION_NAMES, Names
 from .terminal import printable, warn
 from .trace_inputs import (
     MAX_MESSAGE,
@@ -44,7 +45,7 @@ Example:
 def write(path: Path, content: bytes) -> None:
     """Write one output, whole or not at all."""
     with files.writing(path) as file:
-        file.write(content)
+        write_fully(file, content)
 
 
 def as_json(run: Run, record: int | None) -> str:
@@ -67,10 +68,10 @@ def as_json(run: Run, record: int | None) -> str:
 @setting(
     "--revision", "For a key that names none. A lone case must be given one.", type=REVISION_NAMES
 )
-@setting("--primitive", "Without -k: as for keygen.", type=choice(ADAPTERS), metavar="NAME")
+@setting("--primitive", "Without -k: as for keygen.", type=Names(ADAPTERS), metavar="NAME")
 @setting("--key-bits", "Likewise.", type=int)
 @setting("--nonce-bits", "Likewise.", type=int)
-@setting("--mac", "Likewise.", type=choice([*MACS, "none"]), metavar="NAME")
+@setting("--mac", "Likewise.", type=Names([*MACS, "none"]), metavar="NAME")
 @setting("--barrier-fill", "Likewise.", type=int)
 @setting("--container-mode", "Likewise.", type=int)
 @setting("--interlock", "Likewise.", type=int)

@@ -22,7 +22,7 @@ from . import files
 from .options import load_key
 from .terminal import printable
 
-MAX_MESSAGE, MAX_WIRE, MAX_JSON = 2**14, 2**21, 2**24  # bytes
+MAX_MESSAGE, MAX_WIRE = 2**14, 2**21  # bytes
 MAX_RECORDS = 32
 DEFAULT_SEED = b"\0"
 
@@ -90,8 +90,6 @@ def hex_bytes(digits: str) -> bytes:
 
 def read_up_to(path: Path, limit: int) -> bytes:
     """Return a file's content, or just enough of it to show that it is too long."""
-    if path == files.STANDARD and not sys.stdin:
-        raise click.UsageError("standard input is closed")
     with files.reading(path) as file:
         return file.read(limit + 1)
 
@@ -107,11 +105,8 @@ def naming(path: Path) -> Iterator[None]:
 
 def read_json(path: Path, case_id: str | None) -> Any:
     """Return the trace or the case in a file."""
-    content = read_up_to(path, MAX_JSON)
     with naming(path):
-        if len(content) > MAX_JSON:
-            raise TraceFileError(f"the file is larger than {MAX_JSON} bytes")
-        return cases.parse(content, case_id)
+        return cases.parse(read_up_to(path, cases.MAX_JSON), case_id)
 
 
 def check_size(job: Job) -> None:

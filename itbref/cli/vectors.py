@@ -14,12 +14,12 @@ from .subjects import BACKEND_HELP, exec_option, named_backend, running_port, ti
 from .terminal import printable
 
 
-@click.group()
+@click.group(epilog="\b\nExample:\n  itbref vectors check")
 def vectors() -> None:
     """Check or write test vectors."""
 
 
-@vectors.command(epilog="\b\nExample:\n  ITBREF_BACKEND=portable itbref vectors check vectors/")
+@vectors.command(epilog="\b\nExample:\n  itbref vectors check --backend portable")
 @click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
 @click.option("--backend", "name", metavar="NAME", help=BACKEND_HELP)
 @exec_option
@@ -58,7 +58,7 @@ def check_all(paths: Sequence[Path], backend: Backend, port: Port | None = None)
     return passed - reference_only
 
 
-@vectors.command()
+@vectors.command(epilog="\b\nExample:\n  itbref vectors write fresh")
 @click.argument("folder", type=PATH, metavar="DIR")
 def write(folder: Path) -> None:
     """Regenerate itbref's own vector files in DIR, with the reference."""
