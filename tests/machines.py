@@ -74,7 +74,15 @@ def emulated_table(name, *flags):
     """Compile one file of backends/, unchanged, over emulation/immintrin.h."""
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, f"{name}.so")
-        flags = [*flags, "-maes", "-Wno-psabi", "-DITB_EMULATED", f"-I{ROOT}/tests/emulation"]
+        # SIMDe adds signed lanes in C, where the instructions wrap.
+        flags = [
+            *flags,
+            "-fwrapv",
+            "-maes",
+            "-Wno-psabi",
+            "-DITB_EMULATED",
+            f"-I{ROOT}/tests/emulation",
+        ]
         source = ROOT / f"backends/{name}.c"
         subprocess.run([*CC, "-shared", "-fPIC", *flags, source, "-o", library], check=True)
         address = ctypes.addressof(ctypes.c_char.in_dll(ctypes.CDLL(library), f"itb_{name}"))

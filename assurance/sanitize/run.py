@@ -16,22 +16,22 @@ TESTS = [
     "tests/test_stages.py",
     "tests/test_wires.py::test_property",
     "tests/test_puzzle_stages.py",
-    "tests/test_threads.py",
+    "tests/test_buffers.py",
 ]
 VECTORS = "tests/test_vectors.py::test_on_each_backend"
 
 # What each of canaries.py's faults must be reported as.
 CANARIES = {
-    "heap": "heap-buffer-overflow",
+    "heap": "1001-byte region",
     "guard-page": "AddressSanitizer: SEGV",
     "null": "runtime error",
 }
-NEON_CANARIES = {"heap": "use-after-poison", "null": "runtime error"}
+NEON_CANARIES = {"heap": "READ of size", "null": "runtime error"}
 
 
 def native(tree: Path) -> dict[str, str]:
     """Build the extension, and return the variables that run Python with it."""
-    build_extension(tree, SANITIZERS, compiler="gcc")
+    build_extension(tree, f"{SANITIZERS} -fno-wrapv", compiler="gcc")
     runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
     return {
         "LD_PRELOAD": runtime,

@@ -79,7 +79,7 @@ def check(compiler: str, flags: list[str], scratch: Path, verbose: bool) -> bool
     driver, sources = scratch / compiler, [BACKENDS / f"{table}.c" for table in TABLES]
     warnings = ["-Wall", "-Wextra", "-Werror"]
     command = [compiler, *flags, *warnings, f"-I{BACKENDS}", DRIVER, *sources, "-o", driver]
-    if subprocess.run(command).returncode:
+    if subprocess.run(list(map(str, command))).returncode:
         sys.exit(f"{compiler} cannot build the driver")
 
     lines, passed = [], True
