@@ -13,26 +13,31 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page):
-    return re.findall(r"(?s)```(python|sh)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
+    return re.findall(r"(?s)```(python|sh)\n(.*?)```", page.read_text("utf-8"))
 
 
+# Left out are the commands that install, test or benchmark the project itself.
 EXAMPLES = [
-    *examples("usage.md"),
-    *examples("backends.md"),
-    *examples("puzzles.md"),
-    *examples("crosscheck.md"),
-    *examples("porting.md"),
-    *(example for example in examples("../README.md") if ".venv" not in example[1]),
+    pytest.param(language, code, id=f"{page.stem}-{number}")
+    for page in PAGES
+    if page.parent.name != "spec"
+    for number, (language, code) in enumerate(examples(page))
+    if not re.search(r"\.venv|^tox ", code)
 ]
 
 
-@pytest.mark.parametrize(("language", "code"), EXAMPLES, ids=range(len(EXAMPLES)))
+@pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_examples(tmp_path, language, code):
     (tmp_path / "notes.txt").write_text("notes")
-    command = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
+    (tmp_path / "example").write_text(code)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "EXAMPLES": str(ROOT / "docs/examples")}
-    subprocess.run([*command, code], cwd=tmp_path, env=environment, check=True)
+    subprocess.run(
+        ["sh", "-e", "example"] if language == "sh" else [sys.executable, "example"],
+        cwd=tmp_path,
+        env=environment,
+        check=True,
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
