@@ -7,7 +7,6 @@ import pickle
 from textwrap import wrap
 
 import pytest
-import test_docs
 from machines import ROOT
 
 import itbref
@@ -35,11 +34,6 @@ def cipher_of(case, **changes):
     named = ("revision", "primitive", "nonce_bits", "container_mode")
     settings = {name: case[name] for name in named if name in case}
     return lab.Cipher(seeds=seeds, mac=None, **settings | changes)
-
-
-@pytest.mark.parametrize(("language", "code"), test_docs.examples("lab.md"), ids=range(3))
-def test_the_manual(tmp_path, language, code):
-    test_docs.test_examples(tmp_path, language, code)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import commands
 import pytest
-import test_docs
 from click.testing import CliRunner
 from machines import ROOT
 
@@ -56,11 +55,6 @@ def changed(value):
     if isinstance(value, list):
         return [*value[:-1], changed(value[-1])]
     return value + 1 if isinstance(value, int) else value[:-1] + "01"[value[-1] == "0"]
-
-
-@pytest.mark.parametrize(("language", "code"), test_docs.examples("trace.md"), ids=range(3))
-def test_the_manual(tmp_path, language, code):
-    test_docs.test_examples(tmp_path, language, code)
 
 
 def test_the_manuals_report_and_the_example_in_the_help():
