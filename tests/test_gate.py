@@ -14,6 +14,7 @@ from itbref import puzzles
 from itbref.puzzles import Gate, MemoryStore, NoReplayProtection
 from itbref.reference.puzzles import minimalt, msr
 from itbref.reference.puzzles.common import Header, Secret, epoch_secret, service_id
+from itbref.reference.puzzles.primes import PRIMES
 from itbref.reference.stages import ReferenceBackend
 
 ALL_PRIMES = puzzles.PLAIN_PRIMES | puzzles.PROTH_PRIMES
@@ -332,3 +333,12 @@ def test_errors_cross_processes_and_nothing_shows_a_secret(clock):
     for secret in (MASTER, *(s.key for s in verifier.secrets.values()), *verifier.beacons.values()):
         assert secret.hex() not in shown
         assert repr(secret) not in shown
+
+
+def test_both_ends_of_the_range_of_a_root():
+    gate, prime = puzzles.Gate(SERVICE), PRIMES[puzzles.prime_id(130)]
+    challenge, half = gate.issue(CLIENT, "msr", bits=130), prime.p // 2
+    assert [
+        reason(gate.verify, challenge + x.to_bytes(prime.size), CLIENT)
+        for x in (0, 1, half, half + 1)
+    ] == ["non-canonical", "bad-root", "bad-root", "non-canonical"]

@@ -8,7 +8,7 @@ from itbref import DecryptionError
 from itbref.audit.running import draw_seeds, open_wire, seal
 from itbref.reference import record
 from itbref.reference.key import CoreKey
-from itbref.reference.macs import Mac
+from itbref.reference.macs import TAG_SIZE, Mac
 from itbref.reference.primitives import ADAPTERS
 from itbref.reference.randomness import SeededRandom
 from itbref.reference.revisions import FROZEN, INTERLOCKED
@@ -57,7 +57,8 @@ CROOKED = {
     "length too long": lambda: EditsFrame(3, len(TEXT) + 6),
     "length too short": lambda: EditsFrame(3, len(TEXT) - 1),
     "length huge": lambda: EditsFrame(0, 0xFF),
-    "padding": lambda: EditsFrame(-1, 1),
+    "padding, first byte": lambda: EditsFrame(-5, 1),
+    "padding, last byte": lambda: EditsFrame(-1, 1),
     "one lane longer": lambda: EditsEncodings(adding(b"\x01\x01")),
     "odd lanes": lambda: EditsEncodings(*[adding(b"\x01")] * 3),
     "a spare zero block": lambda: EditsEncodings(*[adding(b"\x01\x01")] * 3),
@@ -76,6 +77,16 @@ def test_inconsistent_content_fails_like_a_wrong_tag(backend, key, fault):
     assert wrong_tag.reason == "failed"
     for receiver in (backend, REFERENCE):
         assert str(refusal(receiver, key, wire)) == str(wrong_tag)
+
+
+@pytest.mark.parametrize("at", range(TAG_SIZE))
+def test_every_byte_of_the_tag_counts(at):
+    class EditsTag(ReferenceBackend):
+        def embed(self, payloads, regions, container):
+            payloads[2][at - WITH_MAC.trailer_size] ^= 1
+            super().embed(payloads, regions, container)
+
+    assert refusal(REFERENCE, WITH_MAC, sealed(EditsTag(), WITH_MAC)).reason == "failed"
 
 
 def test_a_missing_terminator(backend):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from math import comb
+from random import Random
 from typing import get_args
 
 from hypothesis import strategies as st
@@ -72,6 +74,27 @@ def extreme_ranks(kind: Interlock, draw: DrawFn, backends: Sequence[Backend]) ->
     blocks = per_hash * (entry + 1)
     frame = draw(random_bytes(kind.block_size * blocks))
     both_ways_dealt(backends, frame, Deal.in_order(kind, ranks, blocks))
+
+
+def every_position(kind: Interlock, draw: DrawFn, backends: Sequence[Backend]) -> None:
+    """At each position in turn, both unranks have just enough for a pick, or one too little."""
+    picks, per_hash = kind.bits // 3, max(1, 16 // kind.rank_size)
+    random, step = Random(draw(st.integers(0, 2**32))), draw(st.integers(-1, 0))
+    for position in range(kind.bits):
+        i0, i1 = (
+            (on_the_edge(n, picks, position % n, random) + step) % comb(n, picks)
+            for n in (3 * picks, 2 * picks)
+        )
+        target = le(i0 * kind.choices[1] + i1, kind.rank_size) * per_hash
+        deal = Deal.in_order(kind, running.aimed(b"\x03", bytes(8), 0, target), per_hash)
+        both_ways_dealt(backends, random.randbytes(kind.block_size * per_hash), deal)
+
+
+def on_the_edge(positions: int, picks: int, position: int, random: Random) -> int:
+    """Return the index of a set that has `position`, and below it only the lowest positions."""
+    below = random.randint(max(0, picks + position - positions), min(picks - 1, position))
+    above = random.sample(range(position + 1, positions), picks - 1 - below)
+    return sum(comb(e, t) for t, e in enumerate([position, *sorted(above)], below + 1))
 
 
 def stuffing(draw: DrawFn, backends: Sequence[Backend]) -> None:
@@ -149,6 +172,8 @@ def properties() -> Iterator[Property]:
     dealing = ["split", "merge"]
     for bits, kind in INTERLOCKS.items():
         yield Property(f"interlock/{bits}-extreme-ranks", partial(extreme_ranks, kind), 7, dealing)
+        check = partial(every_position, kind)
+        yield Property(f"interlock/{bits}-every-position", check, 6 / bits, dealing)
         for name, adapter in EVERY_ADAPTER.items():
             if kind.rank_size <= adapter.width:
                 check = partial(interlock, kind, adapter)

@@ -21,8 +21,10 @@ LIMB = 52  # bits
 def searches(draw: DrawFn) -> tuple[bytes, int]:
     """A first candidate whose last word may carry or end at 2^32, and a number of tries."""
     tries = draw(counts(400, least=1, widths=LANE_WIDTHS))
-    edge = draw(st.sampled_from([0, 2**8, 2**16, 2**24, 2**31, 2**32]) | st.integers(0, 2**32))
-    word = min(max(0, edge - draw(st.integers(0, tries))), 2**32 - tries - 1)
+    edge = draw(st.sampled_from([2**24, 2**16, 2**8, 2**31, 2**32, 0, None]))
+    edge = draw(st.integers(0, 2**32)) if edge is None else edge
+    before = draw(st.sampled_from([1, tries // 2]) | st.integers(0, tries))
+    word = min(max(0, edge - before), 2**32 - tries - 1)
     return draw(random_bytes(44)) + word.to_bytes(4), tries
 
 
