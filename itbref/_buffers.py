@@ -2,7 +2,6 @@
 
 import io
 import mmap
-import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
@@ -40,7 +39,9 @@ def byte_view(data: Buffer) -> Iterator[memoryview]:
     try:
         yield view
     except Error as error:
-        traceback.clear_frames(error.__traceback__)  # Their variables hold slices of the view.
+        from traceback import clear_frames
+
+        clear_frames(error.__traceback__)  # Their variables hold slices of the view.
         raise
     finally:
         view.release()

@@ -2,13 +2,12 @@
 
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 
 def read_up_to(path: str | os.PathLike[str], limit: int) -> bytes:
     """Return a file's content, or just enough of it to show that it is too long."""
-    with Path(path).open("rb") as file:
+    with open(path, "rb") as file:
         return file.read(limit + 1)
 
 
@@ -38,5 +37,5 @@ def create_private(path: str | os.PathLike[str], content: bytes) -> None:
             file.flush()
             os.fsync(descriptor)
     except BaseException:
-        Path(path).unlink()
+        os.unlink(path)
         raise

@@ -82,5 +82,5 @@ def test_a_cipher_takes_its_backend_object_along(key):
 def test_the_cipher_imports_no_library_that_it_does_not_need():
     loaded = {name.partition(".")[0] for name in run("import sys; print(*sys.modules)").split()}
     assert "blake3" in loaded
-    heavy = "click tqdm matplotlib numpy hypothesis gmpy2 Crypto cryptography redis"
+    heavy = "click tqdm matplotlib numpy hypothesis gmpy2 Crypto cryptography redis logging decimal"
     assert loaded.isdisjoint(heavy.split())

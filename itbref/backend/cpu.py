@@ -1,6 +1,5 @@
 """Which instructions this CPU has, and its operating system supports."""
 
-import platform
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -98,12 +97,18 @@ def identify_aarch64(hwcap: int) -> Cpu:
     return Cpu(AARCH64, features, architecture=AARCH64)
 
 
+def unknown_cpu() -> Cpu:
+    """Return a CPU of which only the architecture is known."""
+    from platform import machine
+
+    return Cpu(machine(), frozenset(), architecture=machine())
+
+
 @cache
 def this_cpu() -> Cpu:
     """Return the CPU that runs this process."""
-    unknown = Cpu(platform.machine(), frozenset(), architecture=platform.machine())
     if extension.problem:
-        return unknown
+        return unknown_cpu()
     if hwcap := extension.lib.itb_hwcap():
         return identify_aarch64(hwcap)
 
@@ -113,4 +118,4 @@ def this_cpu() -> Cpu:
         extension.lib.itb_cpuid(leaf, registers)
         return list(registers)
 
-    return identify(cpuid, extension.lib.itb_xcr0()) if any(cpuid(0)) else unknown
+    return identify(cpuid, extension.lib.itb_xcr0()) if any(cpuid(0)) else unknown_cpu()

@@ -1,7 +1,6 @@
 """The compiled kernels, if they were built."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 ffi: Any = None
@@ -11,6 +10,8 @@ problem: str | None = None  # why there are none
 try:
     _kernels = import_module("itbref._kernels")
 except ImportError as error:
+    from pathlib import Path
+
     problem = (
         f"the C extension is missing ({error}): {Path(__file__).parents[1]} is a source tree,"
         " or was installed without a working C compiler"

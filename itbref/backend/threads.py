@@ -3,11 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from ..reference.notation import ceil_div
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 
 def usable_cpus() -> int:
@@ -18,8 +21,10 @@ def usable_cpus() -> int:
 
 
 @cache
-def pool(workers: int) -> ThreadPoolExecutor:
+def pool(workers: int) -> "Executor":
     """Return the pool that all backends with this many helper threads share."""
+    from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed at once
+
     return ThreadPoolExecutor(workers, thread_name_prefix="itbref")
 
 

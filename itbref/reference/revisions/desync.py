@@ -7,7 +7,6 @@ from typing import Any
 
 from ..notation import GOLDEN_GAMMA, WORD, integers, rotl
 from ..paths import cuts, rotated, shuffle, tour
-from .chords import chord_cuts
 
 
 def mixed_words(hashes: bytes) -> list[int]:
@@ -46,7 +45,12 @@ def layer_1(
 
     # Step 1. Cut the region into k parts: evenly, or in mode 3 like the chords of a circle.
     k, delta = (6 + w[0] % 5, 1) if n < 365 else (8 + w[0] % 9, 2)
-    c, g, x, workings = chord_cuts(w, n, k) if by_chords else (cuts(n, k), 0, [0] * k, {})
+    if by_chords:
+        from .chords import chord_cuts  # Its fractions are slow to import.
+
+        c, g, x, workings = chord_cuts(w, n, k)
+    else:
+        c, g, x, workings = cuts(n, k), 0, [0] * k, {}
 
     # Step 2. Move each inner cut a little.
     for j in range(1, k):
