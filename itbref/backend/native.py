@@ -6,6 +6,7 @@ the length of the very buffer that C receives.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from struct import pack
 from typing import Any
 
 from ..reference.chainhash import INPUT_LENGTHS, Counted
@@ -206,14 +207,16 @@ class NativeBackend(NativePuzzleStages, Backend):
         """Run `embed` or `extract` on C arrays."""
         require(len(regions) == len(payloads) == 3, "there must be three regions and payloads")
         # Equal hashes get one struct, which tells the kernel to compute the noise words once.
-        distinct = {hashes for region in regions for hashes in (region.noise, region.data)}
-        c_hashes = {hashes: self._hash(hashes) for hashes in distinct}
+        c_hashes: dict[Counted, Any] = {}
+
+        def c_hash(hashes: Counted) -> Any:
+            return c_hashes.setdefault(hashes, self._hash(hashes))
 
         fields = []
         for region, payload in zip(regions, payloads, strict=True):
             runs, pixels = checked_runs(region.path, len(container) // PIXEL_SIZE)
             require(len(payload) == PIXEL_PAYLOAD * pixels, "a payload has 7 bytes for each pixel")
-            noise, data = c_hashes[region.noise], c_hashes[region.data]
+            noise, data = c_hash(region.noise), c_hash(region.data)
             fields.append((noise, data, region.folds_noise, runs, pixels, payload))
 
         # A struct does not keep alive what it points to, so each call holds `fields` itself:
@@ -225,11 +228,12 @@ class NativeBackend(NativePuzzleStages, Backend):
 
 def checked_runs(path: Path, limit: int) -> tuple[Any, int]:
     """Return the `itb_run` array of a path that stays below `limit`, and the path's length."""
-    runs, steps = [], 0
+    words = []
     for run in path:
-        if length := len(run):
-            if run.step != 1 or run.start < 0 or run.stop > limit:
+        if run:
+            start, stop = run.start, run.stop
+            if run.step != 1 or start < 0 or stop > limit:
                 raise ValueError("a path is made of consecutive positions in its buffer")
-            runs.append((run.start, length))
-            steps += length
-    return ffi.new("itb_run[]", runs), steps
+            words += start, stop - start
+    # Packed as size_t, this is quicker than having cffi fill each struct.
+    return ffi.from_buffer("itb_run[]", pack(f"{len(words)}N", *words)), sum(words[1::2])
