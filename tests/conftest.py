@@ -32,7 +32,8 @@ if os.environ.get("ITBREF_TEST_NO_SHRINKING"):  # when only the fact of a failur
 
 @pytest.fixture(autouse=True)
 def _clean_environment(monkeypatch):
-    for name in ("ITBREF_BACKEND", "ITBREF_THREADS", "ITBREF_DISABLE_CPU_FEATURES"):
+    ours = "ITBREF_BACKEND", "ITBREF_THREADS", "ITBREF_DISABLE_CPU_FEATURES"
+    for name in (*ours, "PYTHONUNBUFFERED"):
         monkeypatch.delenv(name, raising=False)
 
 

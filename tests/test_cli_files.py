@@ -133,6 +133,7 @@ def test_success_replaces_the_output_in_one_step():
         ("encrypt -k key plain >&-", "standard output is closed"),
         ("decrypt -k key wire > /dev/full", "No space left"),
         ("inspect key > /dev/full", "No space left"),
+        ("--help > /dev/full", "No space left"),
     ],
 )
 def test_redirections_that_cannot_work(line, message):

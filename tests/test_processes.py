@@ -79,8 +79,9 @@ def test_a_cipher_takes_its_backend_object_along(key):
     assert (sent.backend, Cipher(key).decrypt(sent.encrypt(b"data"))) == ("reference", b"data")
 
 
-def test_the_cipher_imports_no_library_that_it_does_not_need():
-    loaded = {name.partition(".")[0] for name in run("import sys; print(*sys.modules)").split()}
+def test_the_import_pulls_in_nothing_that_is_slow_and_seldom_needed():
+    command = [sys.executable, "-P", "-c", "import sys, itbref; print(*sys.modules)"]
+    loaded = set(subprocess.check_output(command, text=True).split())
     assert "blake3" in loaded
     heavy = "click tqdm matplotlib numpy hypothesis gmpy2 Crypto cryptography redis logging decimal"
     assert loaded.isdisjoint(heavy.split())

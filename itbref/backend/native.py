@@ -228,7 +228,7 @@ class NativeBackend(NativePuzzleStages, Backend):
 
 def checked_runs(path: Path, limit: int) -> tuple[Any, int]:
     """Return the `itb_run` array of a path that stays below `limit`, and the path's length."""
-    words = []
+    words: list[int] = []
     for run in path:
         if run:
             start, stop = run.start, run.stop

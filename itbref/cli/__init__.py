@@ -4,6 +4,10 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -24,28 +28,40 @@ from .vectors import vectors
 STOPS = (signal.SIGTERM, signal.SIGHUP)
 
 
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """Give each expected failure one line, and no traceback."""
+    try:
+        yield
+    except PuzzleArgumentError as error:
+        raise click.UsageError(printable(error.args[1])) from None
+    except BrokenPipeError:
+        raise  # click ends quietly
+    except (Error, OSError, MemoryError) as error:
+        try:
+            print(end="", flush=True)
+        except OSError:  # Python would try again as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise click.ClickException(explained(error)) from None
+
+
 class Commands(click.Group):
-    """Gives each expected failure and each warning one line, and no traceback."""
+    """Runs a command with plain failures and warnings."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115 (It was closed.)
+        with plain_failures():  # `--help` prints from here.
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115
-        fatal = [each for each in STOPS if signal.getsignal(each) == signal.SIG_DFL]
-        for each in fatal:
-            signal.signal(each, signal.default_int_handler)
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("always", UserWarning)
-                warnings.showwarning = lambda message, *_, **__: warn(str(message))
-                return super().invoke(ctx)
-        except PuzzleArgumentError as error:
-            raise click.UsageError(printable(error.args[1])) from None
-        except BrokenPipeError:
-            raise  # click ends quietly
-        except (Error, OSError, MemoryError) as error:
-            raise click.ClickException(explained(error)) from None
-        finally:
-            for each in fatal:
-                signal.signal(each, signal.SIG_DFL)
+        for stop in STOPS:
+            if signal.getsignal(stop) == signal.SIG_DFL:
+                signal.signal(stop, signal.default_int_handler)
+                ctx.call_on_close(partial(signal.signal, stop, signal.SIG_DFL))
+        with plain_failures(), warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            return super().invoke(ctx)
 
 
 EXAMPLE = """\b
