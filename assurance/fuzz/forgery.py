@@ -53,7 +53,7 @@ def side_for(key: CoreKey, record: Forged) -> int:
     """Return a side that holds a record. The receiver has no floor, so it can be very small."""
     longest = max(map(len, record.bodies)) + key.trailer_size + 1
     side = isqrt(3 * ceil_div(longest, PIXEL_PAYLOAD)) + 1 + record.slack
-    while not key.revision.has_paths(key, side):
+    while not key.revision.has_paths(key, side**2):
         side += 1
     return side
 

@@ -63,7 +63,8 @@ def test_a_tier_executes_just_its_own_optional_instructions(tmp_path, label):
     with Guest(DRIVER, ["-d", "in_asm", "-D", tmp_path / "log"]) as guest:
         backend = guest.backend(*TIERS[label])
         for primitive in ("aesitb128", "aescmac", "areion256", "areion512"):
-            Cipher(Key.generate(primitive=primitive, wrapper=primitive), backend).encrypt(b"data")
+            wrapper = None if primitive == "aesitb128" else primitive
+            Cipher(Key.generate(primitive=primitive, wrapper=wrapper), backend).encrypt(b"data")
         count.search(backend)
     used = set(re.findall(r"(?m)^0x\w+: +\w+ +(aes|sha2)", (tmp_path / "log").read_text()))
     assert used == set(label.removeprefix("neon-").split("+")) - {"base"}

@@ -7,7 +7,6 @@ import random
 import re
 import tempfile
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -32,22 +31,22 @@ COLUMNS = {
     "`interlocked`, decrypt": ("interlocked", FULL, True),
 }
 
-# A run of a block, which is known by the address of its translation.
+# A run of a block, which is known by the address of its translation. qemu reuses those.
 TRACE = re.compile(r"Trace \d+: (\w+) \[")
 
 
 def instructions_in(log: Iterable[str]) -> int:
     """Add up a log of `-d in_asm,exec,nochain`. A block first runs just after its listing."""
     sizes: dict[str, int] = {}
-    runs, listed = Counter[str](), 0
+    total = listed = 0
     for line in log:
         if line.startswith("0x"):
             listed += 1
         elif trace := TRACE.match(line):
             if listed:
                 sizes[trace[1]], listed = listed, 0
-            runs[trace[1]] += 1
-    return sum(sizes[block] * count for block, count in runs.items())
+            total += sizes[trace[1]]
+    return total
 
 
 def executed(driver: Path, tier: Tier, job: Callable[[Backend], object]) -> int:
