@@ -7,6 +7,16 @@
 typedef u64v bit_words;
 enum { BIT_LANES = LANES64 };
 
+#ifndef OWN_SHIFTS
+INLINE u64v shift_left(u64v x, u64v count) {
+    return x << count;
+}
+
+INLINE u64v shift_right(u64v x, u64v count) {
+    return x >> count;
+}
+#endif
+
 /* Byte j of each lane counts the bits that are set in bytes 0 to j of its mask. */
 INLINE u64v running_counts(u64v mask) {
     u64v n = mask - (mask >> 1 & 0x5555555555555555);
@@ -39,8 +49,8 @@ INLINE bit_words partition(bit_words x, bit_words mask, int picks, int bits) {
     EACH (j, (size_t)bits / 8) {
         const uint64_t byte = UINT64_C(0xFF) << 8 * j;
         const u64v count = counts >> 8 * j & 0xFF;
-        low |= ((u64v)chosen & byte) >> (8 * (j + 1) - count);
-        high |= ((u64v)others & byte) >> count;
+        low |= shift_right((u64v)chosen & byte, 8 * (j + 1) - count);
+        high |= shift_right((u64v)others & byte, count);
     }
     return low | high << picks;
 }
@@ -52,8 +62,8 @@ INLINE bit_words unpartition(bit_words y, bit_words mask, int picks, int bits) {
     EACH (j, (size_t)bits / 8) {
         const uint64_t byte = UINT64_C(0xFF) << 8 * j;
         const u64v count = counts >> 8 * j & 0xFF;
-        chosen |= (u8v)(y << (8 * j - count) & byte);
-        others |= (u8v)(y >> picks << count & byte);
+        chosen |= (u8v)(shift_left(y, 8 * j - count) & byte);
+        others |= (u8v)(shift_left(y >> picks, count) & byte);
     }
 
     /* Open the gaps from below. The bits to spare leave at the top of their byte. */

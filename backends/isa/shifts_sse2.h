@@ -1,8 +1,22 @@
-/* low_bits and rotate_sevens of kernels/pixels.h, where lanes cannot shift by different counts.
- * Multiplying is as quick as shifting each lane apart, and valgrind, which reports any secret
- * count of an SSE2 shift, can check it. */
-#define OWN_BYTE_SHIFTS
+/* The shifts of partition_bytes.h and kernels/pixels.h, where lanes cannot shift by different
+ * counts. Valgrind reports any secret count of an SSE2 shift, so these use none. */
+#define OWN_SHIFTS
 
+/* Keeps clang from moving a scalar shift back into a vector. */
+INLINE uint64_t scalar(uint64_t x) {
+    __asm__("" : "+r"(x));
+    return x;
+}
+
+INLINE u64v shift_left(u64v x, u64v count) {
+    return (u64v){scalar(x[0] << count[0]), scalar(x[1] << count[1])};
+}
+
+INLINE u64v shift_right(u64v x, u64v count) {
+    return (u64v){scalar(x[0] >> count[0]), scalar(x[1] >> count[1])};
+}
+
+/* For bytes, multiplying is as quick as shifting each lane apart. */
 typedef uint16_t u16v __attribute__((vector_size(VECTOR_BYTES)));
 
 /* factor * 2^count, below 2^16, in each quarter of the lane: the count joins the exponent. */

@@ -9,7 +9,7 @@ INLINE u64v modulo_seven(u64v d) {
     return multiply_low(x, broadcast64((UINT64_C(1) << 32) / 7 + 1)) >> 29 & 7;
 }
 
-#ifndef OWN_BYTE_SHIFTS
+#ifndef OWN_SHIFTS
 /* The lowest `count` bits of every byte. */
 INLINE u64v low_bits(u64v count) {
     return (broadcast64(EVERY_BYTE) << count) - EVERY_BYTE;
