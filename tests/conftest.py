@@ -30,6 +30,11 @@ if os.environ.get("ITBREF_TEST_NO_SHRINKING"):  # when only the fact of a failur
     settings.load_profile("unshrunk")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: not item.name.startswith("test_the_reference_writes"))
+
+
 @pytest.fixture(autouse=True)
 def _clean_environment(monkeypatch):
     ours = "ITBREF_BACKEND", "ITBREF_THREADS", "ITBREF_DISABLE_CPU_FEATURES"
