@@ -210,7 +210,9 @@ class NativeBackend(NativePuzzleStages, Backend):
         c_hashes: dict[Counted, Any] = {}
 
         def c_hash(hashes: Counted) -> Any:
-            return c_hashes.setdefault(hashes, self._hash(hashes))
+            if (struct := c_hashes.get(hashes)) is None:
+                struct = c_hashes[hashes] = self._hash(hashes)
+            return struct
 
         fields = []
         for region, payload in zip(regions, payloads, strict=True):
