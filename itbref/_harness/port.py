@@ -2,15 +2,16 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
 from .child import Child
+from .pace import Pace
 
 
 class PortError(ChildProcessError):
-    """The program did not keep to the protocol, and can be asked nothing more."""
+    """The program did not keep to the protocol, and has been ended."""
 
 
 def relay(data: bytes) -> None:
@@ -25,23 +26,45 @@ def relay(data: bytes) -> None:
 
 
 class Port:
-    """A running program. Leaving the `with` block ends it, and the rest of its process group."""
+    """A program that runs from the first question on, and again after it has broken the protocol.
+
+    Leaving the `with` block ends it, and the rest of its process group.
+    """
 
     def __init__(self, command: Sequence[str], timeout: float) -> None:
-        self._timeout = timeout
-        self._asked = 0
-        self._child = Child(command, relay, start_new_session=True)
+        self._command, self._timeout, self._asked = command, timeout, 0
+        self._child: Child | None = None
+        self.protocol = 1  # until an answer names a later one
+        self.pace = Pace(timeout)
+        self.unanswered: dict[Hashable, str] = {}  # the forms of question that it does not know
 
     def __enter__(self) -> Self:
+        self._running()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._child.__exit__(*error)
+        child, self._child = self._child, None
+        if child:
+            child.__exit__(*error)
+
+    def _running(self) -> Child:
+        self._child = self._child or Child(self._command, relay, start_new_session=True)
+        return self._child
 
     def ask(self, question: dict[str, Any]) -> dict[str, Any]:
         """Return the answer. The question gets an `id`, which the answer must repeat."""
+        try:
+            answer = self._exchange(self._running(), question)
+        except PortError:
+            self.__exit__()
+            raise
+        if type(named := answer.get("protocol")) is int:
+            self.protocol = max(self.protocol, named)
+        return answer
+
+    def _exchange(self, child: Child, question: dict[str, Any]) -> dict[str, Any]:
         self._asked += 1
-        what, child = f"question {self._asked}", self._child
+        what = f"question {self._asked}"
         child.send(json.dumps({"id": what} | question).encode() + b"\n")
         # That the program has ended settles nothing: one that it started may answer for it.
         in_time = child.wait(self._timeout, child.answered, child.hung_up)
@@ -52,7 +75,7 @@ class Port:
             )
         if not in_time or not (line := child.take_line()):
             child.wait(self._timeout, child.ended)
-            raise PortError(f"the program {self._ending()} before it answered {what}")
+            raise PortError(f"the program {ending(child.status)} before it answered {what}")
         try:
             answer = json.loads(line)
         except (ValueError, RecursionError):
@@ -65,17 +88,21 @@ class Port:
 
     def finish(self) -> None:
         """End the program's input. It must then exit with 0, and write nothing more."""
-        child = self._child
-        child.close_input()
-        child.wait(self._timeout, child.ended, child.has_written)
-        if child.has_written():
-            raise PortError("the program wrote more than one line for a question")
-        if not child.ended():
-            raise PortError("the program did not exit at the end of its input")
-        if child.status != 0:
-            raise PortError(f"the program {self._ending()} after its last answer")
+        if not (child := self._child):
+            return
+        with self:
+            child.close_input()
+            child.wait(self._timeout, child.ended, child.has_written)
+            if child.has_written():
+                raise PortError("the program wrote more than one line for a question")
+            if not child.ended():
+                raise PortError("the program did not exit at the end of its input")
+            if child.status != 0:
+                raise PortError(f"the program {ending(child.status)} after its last answer")
 
-    def _ending(self) -> str:
-        if (status := self._child.status) is None:
-            return "closed its input or output"
-        return f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+
+def ending(status: int | None) -> str:
+    """Say how a program has ended."""
+    if status is None:
+        return "closed its input or output"
+    return f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"

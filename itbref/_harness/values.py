@@ -2,7 +2,7 @@
 
 import json
 import re
-from itertools import count
+from bisect import bisect_left
 from typing import Any
 
 from ..reference.notation import integers
@@ -21,8 +21,11 @@ def expect(what: str, actual: object, expected: object) -> None:
     if isinstance(actual, int):
         raise Mismatch(f"{what} differs: {actual}, where the case has {expected!r}")
     if isinstance(actual, bytes) and isinstance(expected, bytes):
-        at = next(i for i in count() if actual[i : i + 1] != expected[i : i + 1])
-        raise Mismatch(f"{what} differs from byte {at}")
+        at = bisect_left(
+            range(len(actual)), True, key=lambda i: actual[: i + 1] != expected[: i + 1]
+        )
+        theirs, ours = (each[at : at + 8].hex() or "the end" for each in (actual, expected))
+        raise Mismatch(f"{what} differs from byte {at}: {theirs}, where the case has {ours}")
     raise Mismatch(f"{what} differs")
 
 
@@ -37,6 +40,8 @@ def written(value: Any) -> Any:
 
 def expect_written(what: str, actual: Any, expected: Any) -> None:
     """Like `expect`, for two values as JSON holds them. Hex digits may be of either case."""
+    if isinstance(actual, str) and actual == expected:  # A wire may have many megabytes.
+        return
     if isinstance(actual, list) and isinstance(expected, list):
         expect(f"the length of {what}", len(actual), len(expected))
         for i, pair in enumerate(zip(actual, expected, strict=True)):

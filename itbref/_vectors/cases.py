@@ -1,7 +1,7 @@
 """The fields that several schemas share, read and written (Frozen 18)."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from .._harness.keys import seeded_key
 from .._harness.values import Mismatch, expect, expect_written, written
@@ -23,7 +23,13 @@ Operation: TypeAlias = Callable[[Case, Revision, Backend], Case]
 # Raises Mismatch if the case fails. Returns whether it went through the backend's own stages.
 Check: TypeAlias = Callable[[Case, Revision, Backend], bool]
 
-NUMBERS = ("words", "masks")  # in hexadecimal, with any number of leading zeros
+WIRE_SCHEMAS = {
+    "frozen": "itb-frozen/1",
+    "interlocked": "itb-triple/1",
+    "locksoup": "itb-locksoup/1",
+}
+
+NUMBERS = ("words", "masks", "x")  # in hexadecimal, with any number of leading zeros
 
 # The optional fields of a key, each with its name in `CoreKey`.
 SETTINGS = {
@@ -33,6 +39,18 @@ SETTINGS = {
     "interlock": "interlock_bits",
     "desync": "desync",
 }
+
+
+class Topic(NamedTuple):
+    """Where in a vector file a case stands."""
+
+    schema: str
+    name: str  # of its list
+    revision: Revision | None
+
+    def heading(self) -> Case:
+        """Return the fields with which its file begins."""
+        return {"schema": self.schema} | ({"revision": self.revision.name} if self.revision else {})
 
 
 def completed(operation: Operation, revision: Revision, inputs: Case) -> Case:
@@ -45,7 +63,8 @@ def compare(outputs: Case, case: Case) -> None:
     """Fail the case at the first of these fields that it has wrong."""
     for field, value in outputs.items():
         if field in NUMBERS:
-            expect(field, *([int(number, 16) for number in each] for each in (value, case[field])))
+            both = ([hex(int(number, 16)) for number in each] for each in (value, case[field]))
+            expect_written(field, *both)
         elif isinstance(value, bytes) and case[field] is not None:
             expect(field, value, unhex(case, field))
         else:

@@ -1,6 +1,8 @@
 """The operations of the schemas `itb-stages/1` and `itb-interlock-lanes/1`: each stage alone."""
 
 import hashlib
+from bisect import bisect_right
+from collections.abc import Iterator
 from math import isqrt
 
 from .._harness import running, tracer
@@ -11,13 +13,15 @@ from ..reference.chainhash import Seed
 from ..reference.chords import measure_chords
 from ..reference.interlock import INTERLOCKS, Deal, Interlock
 from ..reference.key import CoreKey
-from ..reference.layout import MAX_PIXELS
+from ..reference.layout import MAX_PIXELS, Place
+from ..reference.macs import Mac
 from ..reference.notation import chunks, le
 from ..reference.paths import Path
 from ..reference.pixels import PIXEL_SIZE, Region, region_spans
 from ..reference.primitives import ADAPTERS, Adapter
 from ..reference.primitives.siphash import siphash24
 from ..reference.randomness import SeededRandom
+from ..reference.record import tag_suffix
 from ..reference.revisions import Revision
 from ..reference.settings import MAX_PLAINTEXT
 from ..reference.stages import REFERENCE, Backend
@@ -111,12 +115,57 @@ def decode(case: Case, revision: Revision, backend: Backend) -> Case:
     return {"lane": running.cobs_decode(backend, unhex(case, "encoded") + b"\0")}
 
 
+def sizing_key(case: Case, revision: Revision) -> CoreKey:
+    """Return a key with the settings of a case of `sizes` or `steps`."""
+    usual = {"primitive": "siphash24", "nonce_bits": 512, "mac": None}
+    return described_key(SeededRandom(b"unused"), usual | case, revision)
+
+
+def sized(side: int) -> Case:
+    """Return the outputs of a case of `sizes`."""
+    return {"side": side, "region_pixels": [len(span) for span in region_spans(side**2)]}
+
+
 def size(case: Case, revision: Revision, backend: Backend) -> Case:
     """The container's side and regions (Frozen 10)."""
-    usual = {"primitive": "siphash24", "nonce_bits": 512, "mac": None}
-    key = described_key(SeededRandom(b"unused"), usual | case, revision)
-    side = revision.side(key, case["encoded_lengths"], case["encoded_lengths"])
-    return {"side": side, "region_pixels": [len(span) for span in region_spans(side**2)]}
+    lengths = case["encoded_lengths"]
+    return sized(revision.side(sizing_key(case, revision), lengths, lengths))
+
+
+def one_long_lane(lane: int, length: int) -> list[int]:
+    """Return the encoded lengths of a case of `steps`."""
+    return [length if i == lane else 3 for i in range(3)]
+
+
+def steps(case: Case, revision: Revision, backend: Backend) -> Case:
+    """For each of `count` sides, from the smallest on, the longest encoding that it holds."""
+    key, lane = sizing_key(case, revision), within("lane", case["lane"], range(3))
+
+    def side(length: int) -> int:
+        return revision.side(key, *2 * [one_long_lane(lane, length)])
+
+    longest, length = [], 3
+    for each in range(side(3), side(3) + within("count", case["count"], range(1, 4096))):
+        length += bisect_right(range(length, length + 10 * each + 10**4), each, key=side) - 1
+        longest.append(length)
+    return {"first_side": side(3), "longest": longest}
+
+
+def both_sides_of_steps(case: Case) -> Iterator[Case]:
+    """Yield the cases of `sizes` that a case of `steps` stands for."""
+    settings = {field: case[field] for field in ("key_bits", "tag_stub", "barrier_fill")}
+    for side, length in enumerate(case["longest"], case["first_side"]):
+        for more in (0, 1):
+            lengths = one_long_lane(case["lane"], length + more)
+            yield settings | {"encoded_lengths": lengths} | sized(side + more)
+
+
+def record_tag(case: Case, revision: Revision, backend: Backend) -> Case:
+    """The tag of a record in a stream (Frozen 11)."""
+    mac = Mac(case["mac"]["name"], unhex(case["mac"], "key"))
+    place = Place(unhex(case, "stream_id"), within("offset", case["offset"], range(2**53)))
+    suffix = tag_suffix(place, unhex(case, "prefix"), case["flag"])
+    return {"record_tag": mac.tag([*unhex_each(case, "payloads"), suffix])}
 
 
 def read_nonce(case: Case, field: str, key: CoreKey) -> bytes:

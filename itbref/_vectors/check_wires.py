@@ -174,16 +174,20 @@ def check_wire_and_size(case: Case, revision: Revision, backend: Backend) -> boo
     return on_backend
 
 
-def digested(case: Case, revision: Revision, backend: Backend) -> Case:
-    """The length and the digest of the wire that a `digests` entry describes, which must open."""
+def described(case: Case, revision: Revision) -> tuple[CoreKey, bytes, RandomSource]:
+    """Return the key, the plaintext and the sender's randomness of a `digests` entry."""
     length = within("length", case["length"], range(MAX_PLAINTEXT + 1))
     random = SeededRandom(unhex(case, "seed"))
     key = described_key(random, case, revision)
     if case["content"] == "random":
-        plaintext = random.read(length)
-    else:
-        expect("the content's size", len(unhex(case, "content")), 1)
-        plaintext = unhex(case, "content") * length
+        return key, random.read(length), random
+    expect("the content's size", len(unhex(case, "content")), 1)
+    return key, unhex(case, "content") * length, random
+
+
+def digested(case: Case, revision: Revision, backend: Backend) -> Case:
+    """The length and the digest of the wire that a `digests` entry describes, which must open."""
+    key, plaintext, random = described(case, revision)
     wire = seal_case(case, backend, key, plaintext, random)
     if case["wire_sha256"] is not None:  # An entry that is being written has none yet.
         expect("plaintext", open_case(case, backend, key, wire), plaintext)

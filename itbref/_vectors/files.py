@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from .._files import parse_json, read_up_to
 from .._harness.guard import Crash, Worker, needs_a_worker
-from .._harness.port import Port
+from .._harness.port import Port, PortError
 from .._harness.values import Mismatch, shorten
 from ..errors import Error
 from ..reference.revisions import FROZEN, REVISIONS, Revision
-from ..reference.stages import Backend
+from ..reference.stages import REFERENCE, Backend
 from . import check_calls, check_hashes, check_outer, check_puzzles, check_wires, shapes
 from . import check_stages as stages
-from .cases import Case, Check, Operation, compare, known
-from .questions import Topic, examine
+from .cases import Case, Check, Operation, Topic, compare, known
+from .questions import PASSED, Outcome, Status, examine
 from .shapes import Shape
 
 MAX_FILE_SIZE = 2**26
@@ -71,6 +71,8 @@ SCHEMAS: dict[str, dict[str, Kind]] = {
         "interlock": Kind(shapes.INTERLOCK, [stages.split, stages.merge]),
         "cobs": Kind(shapes.COBS, [stages.encode, stages.decode]),
         "sizes": Kind(shapes.SIZE, [stages.size], on_backend=False),
+        "steps": Kind(shapes.STEPS, [stages.steps], on_backend=False),
+        "tags": Kind(shapes.TAG, [stages.record_tag], on_backend=False),
         "pixels": Kind(shapes.PIXELS, [stages.embed, stages.extract]),
         "paths": Kind(shapes.PATHS, [stages.paths]),
         "chords": Kind(shapes.CHORDS, [stages.chords], on_backend=False),
@@ -102,72 +104,115 @@ HEADING = ("schema", "revision", "source", "description", "note")
 MALFORMED = ValueError, TypeError, LookupError, ArithmeticError, AttributeError, RecursionError
 
 
+REFERENCE_ONLY = Outcome(Status.NOT_EXAMINED, "only the reference has a part in such a case")
+
+
+class Result(NamedTuple):
+    """What became of a case. A fault of the file itself has no topic."""
+
+    outcome: Outcome
+    name: str = ""
+    topic: Topic | None = None
+    case: Any = None
+
+    @property
+    def failure(self) -> str:
+        """The line for a failure. It quotes the file, so print it as untrusted text."""
+        named = f"{self.name}: " if self.name else ""
+        return shorten(named + self.outcome.detail, MAX_FAILURE_LENGTH)
+
+
 @dataclass
 class Report:
-    """The outcome for one file. Failures quote the file, so print them as untrusted text."""
+    """The outcome for one file."""
 
-    passed: int = 0
-    reference_only: int = 0  # of those passed
-    failures: list[str] = field(default_factory=list)
-    hung: bool = False
+    results: list[Result] = field(default_factory=list)
+    halted: bool = False  # after a backend's hang or a port's silence, which may come again
     crash: Crash | None = None  # the first in a call that is not saved already
+
+    def count(self, status: Status) -> int:
+        """Return how many cases ended so."""
+        return sum(result.outcome.status is status for result in self.results)
+
+    @property
+    def failures(self) -> list[str]:
+        """A line for each failure."""
+        return [each.failure for each in self.results if each.outcome.status is Status.FAILED]
 
     @property
     def stopped(self) -> bool:
-        """Whether the check went no further, after a hang or after very many failures."""
-        return self.hung or len(self.failures) == MAX_FAILURES
+        """Whether the check went no further, after a halt or after very many failures."""
+        return self.halted or self.count(Status.FAILED) == MAX_FAILURES
 
 
-def check_file(path: Path, backend: Backend, port: Port | None = None) -> Report:
+def fault(problem: str) -> Result:
+    """Return the result for a fault of the file itself."""
+    return Result(Outcome(Status.FAILED, problem))
+
+
+def check_file(
+    path: Path, backend: Backend, port: Port | None = None, keep_going: bool = False
+) -> Report:
     """Check every case of every list, and go on after a failure.
 
-    With a port, each case that has a question for it goes there too.
+    With a port, the cases are put to it. Unless it is to keep going, its silence ends the check.
     """
-    report = Report()
-    found = islice(failures(path, backend, port, report), MAX_FAILURES)
-    report.failures = [shorten(failure, MAX_FAILURE_LENGTH) for failure in found]
-    if not report.passed and not report.failures:
-        report.failures.append("the file holds no case")
+    report, failed = Report(), 0
+    for result in results(path, backend, port, report):
+        report.results.append(result)
+        failed += result.outcome.status is Status.FAILED
+        report.halted &= not (port and keep_going)
+        if failed == MAX_FAILURES or report.halted:
+            break
+    report.results = report.results or [fault("the file holds no case")]
     return report
 
 
-def failures(path: Path, backend: Backend, port: Port | None, report: Report) -> Iterator[str]:
-    """Yield each failure, and count in the report the cases that pass."""
-    try:
-        document = read_document(path)
-        schema, revision = identify(document)
-    except Mismatch as problem:
-        yield str(problem)
-        return
-
+def lists_in(document: dict[str, Any]) -> Iterator[tuple[Topic, Any] | Result]:
+    """Yield each list of cases with its topic, and a result for each other field that is wrong."""
+    schema, revision = identify(document)
     for name, cases in document.items():
         if name not in SCHEMAS[schema]:
             if isinstance(cases, list):
-                yield f"unknown list {name!r}"
+                yield fault(f"unknown list {name!r}")
             elif name not in HEADING:
-                yield f"unknown field {name!r}"
+                yield fault(f"unknown field {name!r}")
         elif not isinstance(cases, list):
-            yield f"{name} must be a list"
+            yield fault(f"{name} must be a list")
         else:
-            kind = SCHEMAS[schema][name]
-            if port:
-                topic = Topic(schema, name, None if schema in WITHOUT_REVISION else revision)
-                kind = kind._replace(own_check=partial(check_on_port, port, topic, kind.check))
-            with Worker(partial(kind.check, revision=revision, backend=backend)) as worker:
-                check = worker if needs_a_worker(backend) else worker.work
-                for position, case in enumerate(cases):
-                    yield from run_case(kind, case, f"{name}[{position}]", check, report)
-                    if report.hung:  # So may each of the rest, for as long.
-                        return
+            yield Topic(schema, name, None if schema in WITHOUT_REVISION else revision), cases
 
 
-def check_on_port(
-    port: Port, topic: Topic, own_check: Check, case: Case, revision: Revision, backend: Backend
-) -> bool:
-    """Return whether the port was asked anything. Our own check reads the fields that it is not."""
-    asked = examine(port, topic, case)
-    own_check(case, revision, backend)
-    return asked > 0
+def results(path: Path, backend: Backend, port: Port | None, report: Report) -> Iterator[Result]:
+    """Yield the result of each case, and note in the report a crash or a halt."""
+    try:
+        identify(document := read_document(path))
+    except Mismatch as problem:
+        yield fault(str(problem))
+        return
+
+    for found in lists_in(document):
+        if isinstance(found, Result):
+            yield found
+            continue
+        topic, cases = found
+        kind = SCHEMAS[topic.schema][topic.name]
+        with Worker(partial(check_case, kind, topic, backend, port)) as worker:
+            check = worker if needs_a_worker(backend) else worker.work
+            for position, case in enumerate(cases):
+                name = case.get("id") if isinstance(case, dict) else None
+                name = shorten(f"{topic.name}[{position}]" if name is None else str(name), 100)
+                yield Result(run_case(kind, case, check, report), name, topic, case)
+
+
+def check_case(
+    kind: Kind, topic: Topic, backend: Backend, port: Port | None, case: Case
+) -> Outcome:
+    """Raise Mismatch if the case fails. Our own check reads the fields that no port is asked for."""
+    on_backend = kind.check(case, topic.revision or FROZEN, backend)
+    if port:
+        return examine(port, topic, case, backend)
+    return PASSED if on_backend or backend is REFERENCE else REFERENCE_ONLY
 
 
 def repeated(name: str, fields: Case) -> Mismatch:
@@ -201,21 +246,21 @@ def identify(document: dict[str, Any]) -> tuple[str, Revision]:
     return document["schema"], known(heading | unneeded | document, "revision", REVISIONS)
 
 
-def run_case(
-    kind: Kind, case: Any, position: str, check: Callable[[Case], bool], report: Report
-) -> Iterator[str]:
-    """Yield the case's failure, or count it as passed."""
+def run_case(kind: Kind, case: Any, check: Callable[[Case], Outcome], report: Report) -> Outcome:
+    """Return the case's outcome, whatever is wrong with it."""
     if not isinstance(case, dict):
-        yield f"{position}: a case must be an object"
-        return
+        return Outcome(Status.FAILED, "a case must be an object")
     problems = []
     try:
-        on_backend = check(case)
+        outcome = check(case)
     except Crash as crash:
         problems.append(f"at stage {crash.note.stage}, {crash}" if crash.note.stage else str(crash))
-        report.hung = crash.hung
+        report.halted = crash.hung
         if crash.note.call and "stage" not in case:
             report.crash = report.crash or crash
+    except PortError as silence:
+        problems.append(str(silence))
+        report.halted = True
     except (Mismatch, Error) as problem:
         problems.append(str(problem))
     except KeyError as missing:
@@ -227,8 +272,5 @@ def run_case(
     if shape := kind.shape(case) if callable(kind.shape) else kind.shape:
         problems += islice(shapes.misfits(case, shapes.DESCRIPTION | shape), 1)
     if problems:
-        name = shorten(str(case.get("id", position)), 100)
-        yield f"{name}: {'; '.join(shorten(problem, 200) for problem in problems)}"
-    else:
-        report.passed += 1
-        report.reference_only += not on_backend
+        return Outcome(Status.FAILED, "; ".join(shorten(problem, 200) for problem in problems))
+    return outcome

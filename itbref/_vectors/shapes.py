@@ -28,7 +28,7 @@ def numbers(names: str) -> Shape:
 
 
 # Any case may have these. They claim nothing that could be checked.
-DESCRIPTION: Shape = dict.fromkeys(("id", "note", "made_by", "slow"), object)
+DESCRIPTION: Shape = dict.fromkeys(("id", "note", "requirement", "made_by", "slow"), object)
 
 SEED = texts("primitive components hash_key")
 SETTINGS = numbers("barrier_fill tag_stub container_mode interlock") | {"desync": bool}
@@ -48,6 +48,9 @@ MASKS = {"interlock": int, "rank": str, "masks": [str]}
 INTERLOCK = SEED | SETTINGS | texts("interlock_nonce frame") | {"lanes": [str]}
 COBS = {"lane": (str, None), "encoded": str}
 SIZE = DRAWN_KEY | {"encoded_lengths": [int], "side": int, "region_pixels": [int]}
+STEPS = numbers("key_bits tag_stub barrier_fill lane count first_side") | {"longest": [int]}
+TAG = texts("stream_id prefix record_tag") | numbers("offset flag")
+TAG |= {"mac": texts("name key"), "payloads": [str]}
 PIXELS = KEY | texts("main_nonce random container") | {"payloads": [str]}
 PATHS = KEY | texts("main_nonce interlock_nonce") | numbers("length side blocks")
 PATHS |= {"lane_paths": [PATH], "region_paths": [PATH]}

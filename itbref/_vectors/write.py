@@ -7,9 +7,17 @@ from typing import NamedTuple
 
 from .._atomic import write_public
 from ..reference.revisions import FROZEN, INTERLOCKED, LOCKSOUP, Revision
-from . import write_frozen, write_locksoup, write_outer, write_puzzles, write_triple
+from . import (
+    write_conformance,
+    write_frozen,
+    write_locksoup,
+    write_outer,
+    write_puzzle_faults,
+    write_puzzles,
+    write_triple,
+)
 from . import write_stages as stages
-from .cases import Case, completed
+from .cases import WIRE_SCHEMAS, Case, completed
 from .files import SCHEMAS
 
 SOURCE = (
@@ -32,7 +40,9 @@ class File(NamedTuple):
 
 
 STAGES = "itb-stages/1"
-DEALING = {"masks": stages.masks, "interlock": stages.interlocks}
+EVERY_STAGE = {"masks": stages.masks, "interlock": stages.interlocks, "cobs": stages.encodings}
+EVERY_STAGE |= {"sizes": stages.sizes, "steps": stages.steps}
+EVERY_STAGE |= {"pixels": stages.containers, "paths": stages.paths}
 
 FILES = {
     "primitives.json": File(
@@ -46,23 +56,11 @@ FILES = {
     "itb-interlock-lanes.json": File(
         "itb-interlock-lanes/1", INTERLOCKED, {"cases": stages.lane_digests}
     ),
-    "itb-stages.json": File(
-        STAGES,
-        INTERLOCKED,
-        DEALING
-        | {"cobs": stages.encodings, "sizes": stages.sizes}
-        | {"pixels": stages.containers, "paths": stages.paths},
-    ),
+    "itb-stages.json": File(STAGES, INTERLOCKED, EVERY_STAGE | {"tags": stages.tags}),
     "itb-stages-frozen.json": File(
-        STAGES,
-        FROZEN,
-        DEALING
-        | {"pixels": stages.containers, "sizes": stages.largest_sizes}
-        | {"paths": stages.paths, "chords": stages.chords},
+        STAGES, FROZEN, EVERY_STAGE | {"tags": stages.tags, "chords": stages.chords}
     ),
-    "itb-stages-locksoup.json": File(
-        STAGES, LOCKSOUP, DEALING | {"sizes": stages.largest_sizes, "paths": stages.paths}
-    ),
+    "itb-stages-locksoup.json": File(STAGES, LOCKSOUP, EVERY_STAGE),
     "itb-triple.json": File(
         "itb-triple/1", INTERLOCKED, {"cases": write_triple.wires, "digests": write_triple.digests}
     ),
@@ -76,10 +74,18 @@ FILES = {
         LOCKSOUP,
         {"cases": write_locksoup.wires, "digests": write_locksoup.digests},
     ),
+    **{
+        f"conformance-{revision.name}.json": File(
+            WIRE_SCHEMAS[revision.name],
+            revision,
+            {"cases": write_conformance.wires, "digests": write_conformance.digests},
+        )
+        for revision in (FROZEN, INTERLOCKED, LOCKSOUP)
+    },
     "itb-session.json": File("itb-session/1", INTERLOCKED, {"cases": write_outer.cases}),
-    "minimalt.json": File("minimalt/1", None, {"cases": write_puzzles.minimalt_cases}),
+    "minimalt.json": File("minimalt/1", None, {"cases": write_puzzle_faults.minimalt_cases}),
     "msr.json": File(
-        "msr/1", None, {"primes": write_puzzles.primes, "cases": write_puzzles.msr_cases}
+        "msr/1", None, {"primes": write_puzzles.primes, "cases": write_puzzle_faults.msr_cases}
     ),
 }
 

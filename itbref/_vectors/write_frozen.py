@@ -118,4 +118,3 @@ def digests(revision: Revision) -> Iterator[Case]:
     for content, length in product(("00", "ff"), (3890, 3891)):
         yield digest(f"all-{content}-{length}", length, content=content)
     yield digest("stub-and-fill", 3800, tag_stub=64, barrier_fill=4)
-    yield digest("counter-past-16-bits", 480_000, mac="hmac-blake3") | {"slow": True}

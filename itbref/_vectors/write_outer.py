@@ -12,8 +12,10 @@ from ..reference.randomness import SeededRandom
 from ..reference.revisions import Revision
 from ..reference.session import Session
 from ..reference.stages import REFERENCE
+from .boundaries import smallest
 from .cases import Case, completed, unhex
 from .check_outer import outer
+from .key_damage import broken_key_files
 from .wire_cases import key_for
 
 
@@ -41,16 +43,21 @@ def cases(revision: Revision) -> Iterator[Case]:
     yield frames(revision, "palette-255", 85 * ["blake3", "siphash24", "aescmac"], 1, 300, 300)
     yield from refusals(frames(revision, "exact-frames", names[:3], 17, 60, 30))
     yield from files(revision)
+    yield from bad_key_files(revision)
 
 
 def keystreams(revision: Revision, cipher: OuterCipher, random: SeededRandom) -> Iterator[Case]:
-    """The first bytes, then bytes around a carry out of the counter's low 32 bits, or its end."""
+    """The first bytes, then those around each carry out of the counter's low bytes, or its end."""
     # This nonce makes AES's 128-bit counter wrap there too.
     wrapping = (2**128 - 2**32).to_bytes(16, "big") if cipher.name == "aescmac" else None
     key, nonce = random.read(cipher.key_size), wrapping or random.read(cipher.nonce_size)
     edge = 2**32 * cipher.block_size
-    for offset in (0, edge - (150 if cipher.max_blocks == 2**32 else 70)):
-        inputs = {"cipher": cipher.name, "key": key, "nonce": nonce, "offset": offset}
+    carries = {2**bits * cipher.block_size - 70: bits for bits in (8, 16, 24, 31)}
+    carries[edge - (150 if cipher.max_blocks == 2**32 else 70)] = 32
+    for offset in (0, *carries):
+        inputs: Case = {"cipher": cipher.name, "key": key, "nonce": nonce, "offset": offset}
+        if offset:
+            inputs["note"] = f"Catches a counter or a position of {carries[offset]} bits."
         yield of_kind(
             revision, "keystream", f"{cipher.name}-{offset}", inputs | {"output": bytes(150)}
         )
@@ -85,7 +92,8 @@ def refusals(base: Case) -> Iterator[Case]:
         "short-master": {"master": base["master"][:62]},
     }
     for name, change in changes.items():
-        yield {"id": f"parallax-refuse-{name}"} | reading | change | {"refused": True}
+        refused = {"refused": True, "note": f"Catches a reader that accepts this: {name}."}
+        yield {"id": f"parallax-refuse-{name}"} | reading | change | refused
 
 
 def files(revision: Revision) -> Iterator[Case]:
@@ -109,3 +117,13 @@ def files(revision: Revision) -> Iterator[Case]:
         wire = running.seal_file(REFERENCE, session, plaintext, random, blob.chunk_size)
         case = {"id": f"session-{name}", "kind": "session", "blob": serialise(blob)}
         yield case | {"plaintext": plaintext.hex(), "wire": wire.hex()}
+
+
+def bad_key_files(revision: Revision) -> Iterator[Case]:
+    """Files that would open, if their key files were not refused."""
+    core = key_for(revision, "bad key files", mac="hmac-blake3", **smallest(revision, "blake2b512"))
+    random = SeededRandom(b"bad key files")
+    for name, blob, wire in broken_key_files(core, "", b"plaintext", random, REFERENCE):
+        case = {"id": f"session-refuse-{name}", "kind": "session", "requirement": "key-file"}
+        case["note"] = f"Catches a reader that accepts a key file with this: {name}."
+        yield case | {"blob": blob, "wire": wire.hex(), "refused": True}

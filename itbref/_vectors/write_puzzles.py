@@ -41,7 +41,8 @@ def pick(given: Case, *fields: str) -> Case:
 
 def server(given: Case) -> Case:
     """Return what every `verify` case has."""
-    state = {"secrets": {str(KEY_ID): given["secret"]}, "now": NOW, "max_lifetime": 120, "seen": []}
+    state = {"secrets": {str(given["key_id"]): given["secret"]}, "now": given["expires"] - 30}
+    state |= {"max_lifetime": 120, "seen": []}
     return pick(given, "service", "client") | state
 
 
@@ -119,8 +120,8 @@ def false_alarm(given: Case) -> Case:
     return step(MINIMALT, "solve", "false-alarm", inputs)
 
 
-def minimalt_cases(revision: Revision) -> Iterator[Case]:
-    """Yield the cases of minimalt.json."""
+def minimalt_cases() -> Iterator[Case]:
+    """Yield exchanges of each difficulty and size, and a refusal for each reason."""
     for w in (0, 1, 2, 3, 4, 5, 8, 12, 16, 24, 32):
         yield from minimalt_exchange(f"w{w}", hiding(scene(f"w{w}"), w, range(2**16)), w)
     for size in (0, 23, 24, 87, 88, 255):  # at the edges of SHA-256's blocks
@@ -150,10 +151,10 @@ def minimalt_cases(revision: Revision) -> Iterator[Case]:
         yield step(MINIMALT, "secret", f"epoch-{epoch}", inputs)
 
 
-def msr_exchange(kind: int, prime_id: int) -> list[Case]:
+def msr_exchange(kind: int, prime_id: int, name: str = "", given: Case | None = None) -> list[Case]:
     """Return `issue` and `solve`, or `mint`, and then `verify`."""
-    name = f"{PRIMES[prime_id].family}{PRIMES[prime_id].bits}-kind{kind:02x}"
-    given = scene(name) | {"kind": kind, "prime_id": prime_id, "primes": [prime_id]}
+    name = name or f"{PRIMES[prime_id].family}{PRIMES[prime_id].bits}-kind{kind:02x}"
+    given = (given or scene(name)) | {"kind": kind, "prime_id": prime_id, "primes": [prime_id]}
     if kind in msr.INTERACTIVE_KINDS:
         issued = step(MSR, "issue", name, pick(given, *ISSUE, "kind", "prime_id"))
         inputs = pick(given | issued, "challenge", "service", "request", "primes")
@@ -161,7 +162,7 @@ def msr_exchange(kind: int, prime_id: int) -> list[Case]:
     else:
         fields = ("service", "request", "kind", "prime_id", "key_id", "beacon", "expires", "nonce")
         cases = [step(MSR, "mint", name, pick(given, *fields))]
-    policy = {"beacons": {str(KEY_ID): given["beacon"]}, "kinds": [kind]}
+    policy = {"beacons": {str(given["key_id"]): given["beacon"]}, "kinds": [kind]}
     inputs = pick(given | cases[-1], "solution", "request", "primes") | server(given) | policy
     return [*cases, step(MSR, "verify", name, inputs)]
 
@@ -192,8 +193,8 @@ def wrong_answers(accepted: Case) -> dict[str, Case]:
     }
 
 
-def msr_cases(revision: Revision) -> Iterator[Case]:
-    """Yield the cases of msr.json: every kind at the small sizes, and one at each of the rest."""
+def msr_cases() -> Iterator[Case]:
+    """Yield every kind at the small sizes, one at each of the rest, and refusals."""
     for prime_id, prime in PRIMES.items():
         for kind in msr.KINDS if prime.bits <= 1031 else [msr.KINDS[prime_id % 4]]:
             cases = msr_exchange(kind, prime_id)

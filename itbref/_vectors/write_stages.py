@@ -148,6 +148,33 @@ def sizes(revision: Revision) -> Iterator[Case]:
     yield from largest_sizes(revision)
 
 
+def steps(revision: Revision) -> Iterator[Case]:
+    """Every step of the side when the last lane is the longest, and the first few otherwise."""
+    usual = {"key_bits": 512, "tag_stub": 32, "barrier_fill": 1, "count": 30}
+    note = "Catches a port whose square root, or whose rounding, is wrong at one step."
+    longest = longest_lanes(key := key_for(revision, "steps", nonce_bits=512))
+    most = revision.side(key, *2 * [[*map(cobs.longest_encoding, longest)]])
+    changes: list[Case] = [{"lane": 0}, {"lane": 1}]
+    changes += [{"lane": 2, "count": most - revision.side(key, *2 * [[3, 3, 3]])}]
+    changes += [{"lane": 2, "key_bits": 2048, "tag_stub": 17, "barrier_fill": 32}]
+    for number, change in enumerate(changes):
+        yield {"id": f"steps-{number}", "note": note} | usual | change
+
+
+def tags(revision: Revision) -> Iterator[Case]:
+    """A first record, and later ones on both sides of each width that an offset could have."""
+    offsets = [0, *(2**bits + step for bits in (8, 16, 24, 31, 32, 48) for step in (-1, 0))]
+    for offset, name, flag in zip(offsets, cycle(MACS), cycle([0xFF, 0]), strict=False):
+        random, own = SeededRandom(f"tag {offset}".encode()), revision.record_prefix_size
+        case: Case = {"id": f"offset-{offset}", "note": "Catches an offset of fewer than 64 bits."}
+        case |= {"mac": {"name": name, "key": random.read(32)}, "offset": offset, "flag": flag}
+        case |= {
+            "stream_id": random.read(32 if offset or not own else 0),
+            "prefix": random.read(own),
+        }
+        yield case | {"payloads": [random.read(size) for size in (42, 42, 16)]}
+
+
 def largest_sizes(revision: Revision) -> Iterator[Case]:
     """The containers of the longest plaintext, under the least and the greatest settings."""
     lanes = longest_lanes(key_for(revision, "sizes", nonce_bits=512))
@@ -178,7 +205,9 @@ def containers(revision: Revision) -> Iterator[Case]:
         )
     if revision is FROZEN:  # Only the last region is long enough for it, or for its longer tours.
         for mode, n in ((1, 32), (1, 365), (3, 57), (3, 365)):
-            yield hidden(FROZEN, f"mode{mode}-n{n}", "blake3", 3 * n - 2, container_mode=mode)
+            case = hidden(FROZEN, f"mode{mode}-n{n}", "blake3", 3 * n - 2, container_mode=mode)
+            note = f"Catches a port that misplaces a threshold of Layer I at n = {n}."
+            yield case | {"requirement": "layer-1-edges", "note": note}
         yield hidden(FROZEN, "desync-off", "blake3", 99, desync=False)
 
 

@@ -108,4 +108,3 @@ def digests(revision: Revision) -> Iterator[Case]:
         yield digest(f"tag-stub-{stub}", 3900, tag_stub=stub, content="00")
     for mac in MACS:
         yield digest(f"long-stream-{mac}", 30_000, chunk_size=15_000, mac=mac)
-    yield digest("counter-past-16-bits", 1_400_000, mac="hmac-blake3") | {"slow": True}

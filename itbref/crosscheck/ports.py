@@ -10,9 +10,9 @@ from hypothesis.strategies import DrawFn
 from .._harness.port import Port, PortError
 from .._harness.values import Mismatch
 from .._vectors.answers import answer
-from .._vectors.cases import Case, key_fields, seed_fields
+from .._vectors.cases import WIRE_SCHEMAS, Case, Topic, key_fields, seed_fields
 from .._vectors.failures import failure_file
-from .._vectors.questions import WIRE_SCHEMAS, Topic, examine
+from .._vectors.questions import examine
 from .._vectors.wire_cases import flip, form_fields
 from ..reference.chainhash import INPUT_LENGTHS
 from ..reference.interlock import INTERLOCKS

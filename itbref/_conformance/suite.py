@@ -1,0 +1,173 @@
+"""The cases on which a verdict rests: those of our vector files, and for a port a few more."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from .._harness.port import Port
+from .._harness.values import Mismatch, written
+from .._vectors import check_outer, own_folder, survey
+from .._vectors.boundaries import MAC, smallest
+from .._vectors.cases import WIRE_SCHEMAS, Case, Topic, key_fields, unhex
+from .._vectors.files import Result, lists_in, read_document
+from .._vectors.questions import PASSED, Outcome, Question, Status, Unexamined, ask, examine, put
+from .._vectors.requirements import requirement_of, subjects_of
+from .._vectors.wire_cases import form_fields, key_for
+from ..backend.selection import select
+from ..reference.notation import be
+from ..reference.puzzles import minimalt
+from ..reference.puzzles.common import TAG_SIZE, Header, service_id
+from ..reference.randomness import SeededRandom
+from ..reference.revisions import REVISIONS, Revision
+from ..reference.session import Session
+from ..reference.settings import MAX_PLAINTEXT
+from ..reference.stages import REFERENCE
+from . import inside, large
+from .ledger import Ledger
+from .randomness import Pool
+
+STARTS, MESSAGES, RECORDS = 3, 24, 200  # of a port whose randomness is examined
+
+
+class Item(NamedTuple):
+    """One case of the suite. `put` raises Mismatch or PortError if a port fails it."""
+
+    subjects: tuple[str, ...]
+    requirement: str
+    name: str
+    key: object  # by which the ledger knows it
+    put: Callable[[Port], Outcome]
+    source: tuple[Topic, Case] | None = None  # if a vector file can hold it
+
+
+def fingerprint(topic: Topic, case: Any) -> bytes:
+    """Return what only the same case has, whatever file it is in."""
+    content = json.dumps([topic.heading(), topic.name, case], sort_keys=True)
+    return hashlib.sha256(content.encode()).digest()
+
+
+@cache
+def shipped() -> list[Item]:
+    """Return the cases of our vector files that test a requirement, or are reported apart."""
+    items = []
+    for path in survey(folder := own_folder())[0]:
+        for found in lists_in(read_document(path)):
+            if isinstance(found, Result):
+                raise Mismatch(f"{path}: {found.failure}")
+            topic, cases = found
+            for case in cases:
+                if requirement := requirement_of(topic, case):
+                    name = f"{path.relative_to(folder).as_posix()} {case['id']}"
+                    asking = partial(put_case, topic, case)
+                    known = subjects_of(topic), requirement, name, fingerprint(topic, case)
+                    items.append(Item(*known, asking, (topic, case)))
+    return items
+
+
+def put_case(topic: Topic, case: Case, port: Port) -> Outcome:
+    """Put a case to a port. A checked backend makes the wire of a `digests` entry."""
+    is_digest = topic.name == "digests" and topic.revision
+    backend = large.checked_backend(topic.revision) if is_digest and topic.revision else select("auto")
+    if backend is REFERENCE and case.get("slow"):
+        return Outcome(Status.NOT_EXAMINED, large.NO_C)
+    return examine(port, topic, case, backend)
+
+
+def made_when_asked() -> Iterator[Item]:
+    """Yield the cases that no vector file can hold: a port's own randomness, and large wires."""
+
+    def item(subject: str, requirement: str, name: str, put: Callable[[Port], Outcome]) -> Item:
+        return Item((subject,), requirement, name, (subject, name), put)
+
+    for name, revision in REVISIONS.items():
+        topic = Topic(WIRE_SCHEMAS[name], "cases", revision)
+        yield item(name, "random", "fresh-wires", partial(fresh_wires, topic, revision))
+        for each in large.ramp(revision, large.QUICKEST):
+            asking = partial(put_case, topic._replace(name="digests"), each | {"slow": True})
+            yield item(name, "counters-24", each["id"], asking)
+        for length in (2**17, 2**20, 2**24 + 1000) if revision.outer_ciphers else ():
+            asking = partial(long_frame, revision, length)
+            yield item(name, "counters-24", f"parallax-frame-{length}", asking)
+        yield item(name, "limits", "too-large", partial(too_large, topic, revision))
+        yield item(name, "limits", "too-many-pixels", partial(too_many_pixels, topic, revision))
+    for w in (17, 21, 25):
+        yield item("minimalt", "search-24", f"hidden-2^{w - 1}", partial(long_search, w))
+
+
+def plan(ledger: Ledger, items: Iterable[Item], subjects: Iterable[str], why: str) -> None:
+    """Enter the cases of some subjects, with the reason that stands unless they are examined."""
+    chosen = set(subjects)
+    for each in items:
+        ledger.plan(chosen & {*each.subjects}, each.requirement, each.key, each.name, why)
+
+
+def quick_key(revision: Revision) -> Any:
+    """Return the key of the cases below."""
+    return key_for(revision, "large", mac=MAC, **smallest(revision, large.QUICKEST))
+
+
+def fresh_wires(topic: Topic, revision: Revision, port: Port) -> Outcome:
+    """Have a port seal with its own randomness, in several of its lives, and look inside."""
+    backend, pool = select("auto"), Pool()
+    settings = smallest(revision, "blake2b512") | {"mac": MAC, "nonce_bits": 512}
+    key, spacious = (key_for(revision, "fresh", barrier_fill=b, **settings) for b in (1, 32))
+    jobs = MESSAGES * [(key, None, 1)] + [(spacious, None, 10_000)]
+    for start in range(STARTS):
+        streams = [(key, 1, RECORDS)] if revision.has_streams and not start else []
+        for each, chunk_size, length in [*jobs, *streams]:
+            case = key_fields(each) | form_fields(chunk_size) | {"plaintext": "00" * length}
+            try:
+                answer = ask(port, Question(topic, case, ("fresh_wire",), newer=True))
+            except Unexamined as why:
+                return Outcome(Status.NOT_EXAMINED, str(why))
+            wire = unhex({"fresh_wire": None} | answer, "fresh_wire")
+            inside.examine(Session(each), chunk_size, bytes(length), wire, backend, pool)
+        port.finish()
+    for fault in pool.faults():
+        raise Mismatch(fault)
+    return PASSED
+
+
+def long_frame(revision: Revision, length: int, port: Port) -> Outcome:
+    """Ask for one parallax frame."""
+    if (backend := large.checked_backend(revision)) is REFERENCE:
+        return Outcome(Status.NOT_EXAMINED, large.NO_C)
+    random, topic = SeededRandom(b"frame"), Topic("itb-session/1", "cases", revision)
+    layer: Case = {"palette": ["chacha20", "siphash24", "aescmac"], "segment": 65533}
+    layer |= {"master": random.read(32).hex()}
+    case = layer | {"kind": "parallax", "chunk": length, "nonces": [random.read(16).hex()]}
+    case |= {"plaintext": random.read(length).hex()}
+    case |= written(check_outer.encode(case, revision, backend))
+    opening = layer | {"kind": "parallax-decode", "wire": case["wire"]}
+    opening |= {"plaintext": case["plaintext"]}
+    asked = ((case, "wire"), (opening, "plaintext"))
+    return put(port, (Question(topic, c, (f,), newer=True, size=length) for c, f in asked))
+
+
+def too_large(topic: Topic, revision: Revision, port: Port) -> Outcome:
+    """Ask for a message of one byte more than a record holds."""
+    case = key_fields(quick_key(revision)) | form_fields(None) | {"error": "too_large"}
+    case |= {"plaintext": "00" * (MAX_PLAINTEXT + 1), "random_seed": "00"}
+    return put(port, [Question(topic, case, ("wire",), refused=True, newer=True, size=2**24)])
+
+
+def too_many_pixels(topic: Topic, revision: Revision, port: Port) -> Outcome:
+    """Ask whether a record of more than 10,000,000 pixels opens."""
+    if (backend := large.checked_backend(revision)) is REFERENCE:
+        return Outcome(Status.NOT_EXAMINED, large.NO_C)
+    wire = large.over_the_limit(key := quick_key(revision), False, backend)
+    case = key_fields(key) | form_fields(None) | {"wire": wire.hex(), "result": "invalid"}
+    return put(port, [Question(topic, case, ("result",), newer=True, size=2**24)])
+
+
+def long_search(w: int, port: Port) -> Outcome:
+    """Ask for a solution just past 2^(w - 1). The puzzle is made from it, with no search."""
+    head, service = Header(minimalt.KIND, w, 0, 2**31, bytes(8)).encode(), b"example.org:443"
+    hint, c = be(0xA5 << 8 * (TAG_SIZE - 1), TAG_SIZE), 2 ** (w - 1) + 5
+    puzzle = head + hint + minimalt.target_of(service_id(service) + head + hint, c)
+    case = {"op": "solve", "puzzle": puzzle, "service": service, "max_difficulty": w}
+    case |= {"solution": head + minimalt.candidate(hint, c)}
+    topic = Topic("minimalt/1", "cases", None)
+    return put(port, [Question(topic, written(case), ("solution",), newer=True, size=c)])

@@ -1,0 +1,250 @@
+"""The files that a tool must seal, open or refuse. They are the vectors' cases, under other keys."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle, islice
+from typing import Any, NamedTuple
+
+from .._harness import running
+from .._harness.keys import seeded_key
+from .._keyfile.blob import serialise
+from .._vectors import boundaries
+from .._vectors.boundaries import MAC, smallest
+from .._vectors.cases import Case, read_settings
+from .._vectors.check_wires import chunk_size, described
+from .._vectors.damage import Forger, damages
+from .._vectors.key_damage import blob_of, broken_key_files
+from ..reference import frame
+from ..reference.macs import MACS
+from ..reference.outer.parallax import Parallax
+from ..reference.outer.wrapper import Wrapper
+from ..reference.reading import reader
+from ..reference.revisions import FROZEN, Revision
+from ..reference.session import Session
+from ..reference.settings import BARRIER_FILLS, MAX_PLAINTEXT, NONCE_BITS, seed_sizes
+from ..reference.stages import Backend
+from . import large
+
+ENCRYPT, DECRYPT = "encrypt", "decrypt"
+
+STEPS = 12  # of the container's side
+MOST_FLOORS = 15
+DRAWS = 60  # records of one length, so that each κ of Layer II comes up
+CHUNK = 40  # bytes in each record of a damaged stream
+
+# Only a sender chooses a size.
+SENDERS_ONLY = ("floors", "size-steps", "layer-2-edges", "random")
+
+# The damage that is repeated inside the outer layers, through which its error must find its way.
+LAYERED = ("tag-byte-31", "last-byte-cut", "one-more-byte", "two-of-three", "final-twice", "closed")
+
+
+class Files(NamedTuple):
+    """A key file and an input. With no `plaintext`, the input must be refused."""
+
+    key: str
+    data: bytes
+    plaintext: bytes | None = None
+    session: Session | None = None  # if the input is to be sealed
+    chunk_size: int | None = None  # likewise, in a revision that has streams
+    secret: bytes = b""  # what a refusal must not have released
+
+
+class Trial(NamedTuple):
+    """One run of a tool. Its files are made only if it takes place."""
+
+    requirement: str
+    name: str
+    direction: str
+    files: Callable[[], Files]
+    size: int = 0  # of the work, if it is to count towards the tool's pace
+
+
+@dataclass(frozen=True)
+class Maker:
+    """Makes the trials of one revision, with keys of some primitives only."""
+
+    revision: Revision
+    primitives: Sequence[str]
+    seed: int
+    backend: Backend
+
+    @property
+    def primitive(self) -> str:
+        """That of the many trials in which it makes no difference."""
+        return large.QUICKEST if large.QUICKEST in self.primitives else self.primitives[0]
+
+    def random(self, name: str) -> large.QuickRandom:
+        """Return the source of one trial."""
+        return large.QuickRandom(f"{self.seed} {self.revision.name} {name}".encode(), self.backend)
+
+    def session(self, name: str, layers: Sequence[str] = (), **settings: Any) -> Session:
+        """Draw a key. The first of the `layers` is the wrapper's cipher, and the rest a palette."""
+        usual = smallest(self.revision, self.primitive) | {"key_bits": 512, "nonce_bits": 128}
+        given, random = usual | {"mac": MAC} | settings, self.random(f"key {name}")
+        secrets = given["primitive"], given["key_bits"], given["mac"]
+        core = seeded_key(random, self.revision, *secrets, **read_settings(given))
+        wrapper, *palette = [self.revision.outer_ciphers.get(each) for each in layers or [""]]
+        segment, masters = given.get("segment", 11), (random.read(32), random.read(128))
+        parallax = Parallax(tuple(filter(None, palette)), segment, masters[0]) if palette else None
+        return Session(core, parallax, wrapper and Wrapper(wrapper, masters[1]))
+
+    def key_file(self, session: Session, chunk: int | None) -> str:
+        """Return a key file that names its revision."""
+        return serialise(blob_of(session, chunk if self.revision.has_streams else None).relabelled())
+
+    def both_ways(
+        self,
+        requirement: str,
+        name: str,
+        make: Callable[[], tuple[Session, int | None, bytes]],
+        size: int = 0,
+    ) -> Iterator[Trial]:
+        """Yield the trials of a session, its chunk size and a plaintext."""
+
+        def files(direction: str) -> Files:
+            session, chunk, plaintext = make()
+            if chunk is None and len(plaintext) > 2**24:  # A tool may cut it at the default size.
+                chunk = MAX_PLAINTEXT
+            key, chunk = self.key_file(session, chunk), chunk or 2**24
+            if direction == ENCRYPT:
+                return Files(key, plaintext, plaintext, session, chunk)
+            wire = running.seal_file(self.backend, session, plaintext, self.random(name), chunk)
+            return Files(key, wire, plaintext)
+
+        for direction in (ENCRYPT, DECRYPT)[: 1 if requirement in SENDERS_ONLY else 2]:
+            yield Trial(requirement, name, direction, partial(files, direction), size)
+
+    def drawn(
+        self, requirement: str, name: str, length: int, chunk: int | None, **settings: Any
+    ) -> Iterator[Trial]:
+        """Yield the trials of so many random bytes, under a key that has these settings."""
+
+        def make() -> tuple[Session, int | None, bytes]:
+            return self.session(name, **settings), chunk, self.random(name).read(length)
+
+        return self.both_ways(requirement, name, make)
+
+    def entry(self, entry: Case) -> Iterator[Trial]:
+        """Yield the trials of a `digests` entry."""
+
+        def make() -> tuple[Session, int | None, bytes]:
+            seeded = entry | {"seed": self.random(entry["id"]).read(8).hex()}
+            core, plaintext, _ = described(seeded, self.revision)
+            return Session(core), chunk_size(entry, self.revision), plaintext
+
+        return self.both_ways(entry["requirement"], entry["id"], make, entry["length"])
+
+    def trials(self) -> Iterator[Trial]:
+        """Yield them all."""
+        yield from self.settings()
+        yield from self.refusals()
+        yield from self.edges()
+        yield from self.large()
+
+    def settings(self) -> Iterator[Trial]:
+        """Each primitive, each outer cipher in each role, and the other settings in turn."""
+        revision, names = self.revision, list(self.primitives)
+        ciphers = list(revision.outer_ciphers)
+        for number, name in enumerate(islice(cycle(names), max(len(names), 6) + len(ciphers))):
+            width = revision.adapters[name].width
+            settings: Case = {"primitive": name, "mac": [*MACS, None][number % 4]}
+            settings |= {"nonce_bits": NONCE_BITS[number % 3]}
+            settings |= {"key_bits": (1024, 2048, 512, seed_sizes(width)[1], 512)[number % 5]}
+            settings |= {"barrier_fill": BARRIER_FILLS[number % 6]}
+            if revision is FROZEN:
+                bits = boundaries.interlocks(revision, name)[-(number % 2)]
+                settings |= {"container_mode": (1, 3, 2, 3, 2)[number % 5], "interlock": bits}
+            if (turn := number - max(len(names), 6)) < 0:
+                chunk = (None, 5000)[number % 2]
+                yield from self.drawn("wire", f"{name}-{number}", 7001, chunk, **settings)
+                continue
+            palette = (2 * ciphers)[turn + 1 :][: 3 + turn % 4]
+            settings |= {"layers": [ciphers[turn], *palette], "segment": (1, 11, 4093)[turn % 3]}
+            yield from self.drawn("session", f"layers-{turn}", 9001, 4500, **settings)
+
+        if ciphers:
+            yield from self.drawn("session", "wrapper-alone", 100, None, layers=ciphers[:1])
+            yield from self.drawn("session", "parallax-alone", 300, 1, layers=["", *ciphers[:3]])
+        for width in (16, 32, 64):
+            if len(same := [n for n in names if revision.adapters[n].width == width]) > 1:
+                yield from self.drawn("wire", f"mixed-{8 * width}", 500, None, primitive=same)
+        for number in range(2):  # Two runs under one key must differ.
+            again = partial(lambda: (self.session("again", barrier_fill=32), None, bytes(60_000)))
+            yield from self.both_ways("random", f"again-{number}", again)
+
+    def refusals(self) -> Iterator[Trial]:
+        """Each damage, some of it inside the outer layers too, and each broken key file."""
+        revision, random = self.revision, self.random("damage")
+        for layers in [(), ("chacha20", "aescmac", "chacha20", "blake3")][: 1 + revision.has_streams]:
+            session = self.session("damage", layers)
+            texts = chunks = [random.read(CHUNK) for _ in range(3)]
+            if parallax := session.parallax:
+                encode = partial(parallax.encode, chunk_size=CHUNK, random=random, backend=self.backend)
+                chunks = [running.joined(encode(reader(text))) for text in texts]
+            forger = Forger(session.core, revision.has_streams, random, self.backend)
+            for each, sealed, damage in damages(forger, chunks):
+                if layers and damage.name not in LAYERED:
+                    continue
+                key, wire = self.key_file(replace(session, core=each.key), CHUNK), damage.wire
+                if session.wrapper:
+                    wire = running.joined(session.wrapper.wrap([wire], random, self.backend))
+                plaintext = b"".join(texts[: len(sealed) // len(chunks[0])])
+                files = Files(key, wire, None if damage.error else plaintext)
+                name = damage.name + "-in-layers" * bool(layers)
+                yield Trial(damage.requirement, name, DECRYPT, partial(Files._make, files))
+                if damage.name in ("tag-byte-31", "tag-of-record-1") and not layers:
+                    files = files._replace(secret=texts[len(sealed) > CHUNK])
+                    yield Trial("unverified", name, DECRYPT, partial(Files._make, files))
+
+            if session.wrapper and parallax:
+                key, bare = self.key_file(session, CHUNK), replace(session, parallax=None)
+                for name, inner in (("cut-body", chunks[0][:-1]), ("cut-header", chunks[0] + b"\0")):
+                    wire = running.seal_file(self.backend, bare, inner, random, 2 * CHUNK)
+                    yield Trial("outer-refusals", name, DECRYPT, partial(Files, key, wire))
+                yield Trial("outer-refusals", "cut-nonce", DECRYPT, partial(Files, key, wire[:11]))
+
+        core, label = self.session("key file").core, f"itbref:{revision.name}"
+        for name, key, wire in broken_key_files(core, label, b"plaintext", random, self.backend):
+            yield Trial("key-file", name, DECRYPT, partial(Files, key, wire))
+
+    def edges(self) -> Iterator[Trial]:
+        """The boundaries. Of many floors, those of each seed size take the modes in turn."""
+        entries = list(boundaries.entries(self.revision, self.primitive, STEPS))
+        floors = [each for each in entries if each["requirement"] == "floors"]
+        if len(floors) > MOST_FLOORS and self.revision.container_modes:
+            left_out = [each for n, each in enumerate(floors) if n % 3 != (n // 3 + self.seed) % 3]
+            entries = [each for each in entries if each not in left_out]
+        for each in entries:
+            yield from self.entry(each)
+        if self.revision is FROZEN:
+            lengths = [6 * blocks - frame.PREFIX for blocks, _ in boundaries.LAYER_2_EDGES]
+            for length in lengths:
+                yield from self.drawn("layer-2-edges", f"chunk-{length}", DRAWS * length, length)
+            yield Trial("layer-2-edges", "each-length", DECRYPT, partial(self.mixed, DRAWS * lengths))
+
+    def mixed(self, lengths: Sequence[int]) -> Files:
+        """Return a stream of records of these lengths. A receiver has no use for the chunk size."""
+        session, random = self.session("mixed"), self.random("mixed")
+        chunks = [random.read(length) for length in lengths]
+        _, records = Forger(session.core, True, random, self.backend).seal(*chunks)
+        key = self.key_file(session, max(lengths))
+        return Files(key, b"".join(map(bytes, records)), b"".join(chunks))
+
+    def large(self) -> Iterator[Trial]:
+        """A long record, a stream of more than 2^24 pixels, and a record of too many."""
+        yield from self.entry([*large.ramp(self.revision, self.primitive)][-1])
+
+        def over_the_limit() -> Files:
+            session = self.session("limit")
+            wire = large.over_the_limit(session.core, self.revision.has_streams, self.backend)
+            return Files(self.key_file(session, None), wire)
+
+        yield Trial("limits", "too-many-pixels", DECRYPT, over_the_limit, 2**24)
+        if self.revision.has_streams:  # The barrier fill makes pixels at half the cost of content.
+            settings = smallest(self.revision, self.primitive) | {"mac": MAC, "barrier_fill": 32}
+            side = boundaries.side_of(boundaries.key_with(self.revision, settings), 20_000)
+            length = 20_000 * (2**24 // side**2 + 2)
+            stream = boundaries.entry("counters-24", "offset-2^24", "", length, 20_000, **settings)
+            yield from (t._replace(size=2**26) for t in self.entry(stream | {"content": "00"}))
