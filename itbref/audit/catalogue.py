@@ -1,10 +1,26 @@
 """Every demonstration, with the note of the specifications that it checks."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from ..reference.revisions import REVISIONS
+from ..reference.stages import Backend
 from . import hashes, integrity, rotation, sessions, structure
-from .subject import NotApplicable, Shown, Subject
+from .subject import NotApplicable, Shown, Specimen, Subject
+
+
+class Topic(NamedTuple):
+    """What some findings are about. They have a table of their own."""
+
+    name: str
+    heading: str  # over the names of the findings
+    columns: tuple[str, ...]
+    specimen: Callable[[str, Backend], Specimen] = Specimen  # what a demonstration is given
+
+
+WIRE = Topic("wire", "Weakness", tuple(REVISIONS), lambda name, on: Subject(REVISIONS[name], on))
+DERIVED = Topic("derived-keys", "Derived keys", ("frozen",))
+PUZZLES = Topic("puzzles", "Puzzles", ("minimalt", "msr"))
 
 
 class Result(NamedTuple):
@@ -15,17 +31,18 @@ class Result(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """A weakness. Its demonstration is the same for every revision."""
+    """A weakness. Its demonstration is the same for every column of its topic."""
 
-    demonstrate: Callable[[Subject], Shown]
+    demonstrate: Callable[[Any], Shown]
     note: str  # "Frozen 17.1" is note 1 in section 17 of itb-frozen.md
+    topic: Topic = WIRE
 
     @property
     def name(self) -> str:
         """The name of the demonstration, as the command spells it."""
         return self.demonstrate.__name__.replace("_", "-")
 
-    def run(self, subject: Subject) -> Result:
+    def run(self, subject: Specimen) -> Result:
         """Run the demonstration."""
         try:
             present, evidence = self.demonstrate(subject)

@@ -15,7 +15,7 @@ from .coverage import Row
 from .rotation import THRESHOLD, keyless_deviations
 from .subject import Fate
 
-# By the name of the finding, and then of the revision.
+# By the name of the finding, and then of the column.
 Results: TypeAlias = Mapping[str, Mapping[str, Result]]
 
 FATE_HEADINGS = {
@@ -26,11 +26,14 @@ FATE_HEADINGS = {
 }
 
 
-def table(results: Results) -> Iterator[str]:
-    """Yield the table of weakness by revision."""
-    revisions = next(iter(results.values()))
-    rows = [[name, *(cell.verdict for cell in cells.values())] for name, cells in results.items()]
-    yield from aligned([["Weakness", *revisions], *rows])
+def tables(results: Results) -> str:
+    """Return a table of verdicts for each topic."""
+    rows: dict[str, list[list[str]]] = {}
+    for name, cells in results.items():
+        heading = FINDINGS[name].topic.heading
+        verdicts = (cell.verdict for cell in cells.values())
+        rows.setdefault(heading, [[heading, *cells]]).append([name, *verdicts])
+    return "\n\n".join("\n".join(aligned(table)) for table in rows.values())
 
 
 def evidence(results: Results) -> Iterator[str]:

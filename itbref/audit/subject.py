@@ -28,11 +28,11 @@ class Shown(NamedTuple):
 
 
 class NotApplicable(Exception):
-    """The revision lacks the part that a demonstration is about."""
+    """The subject lacks the part that a demonstration is about."""
 
 
 def needs(part: object, name: str) -> None:
-    """End a demonstration if the revision has no such part."""
+    """End a demonstration if the subject has no such part."""
     if not part:
         raise NotApplicable(f"has no {name}")
 
@@ -78,12 +78,20 @@ class Wire(NamedTuple):
         return self._replace(session=replace(self.session, core=replace(self.key, **changes)))
 
 
-class Subject:
-    """One revision on one backend. Each new subject draws the same keys and nonces."""
+class Specimen:
+    """What heads one column of a table, on one backend. Each new one draws the same bytes."""
+
+    def __init__(self, name: str, backend: Backend) -> None:
+        self.name, self.backend = name, backend
+        self.random = SeededRandom(b"itbref audit")
+
+
+class Subject(Specimen):
+    """The wire of one revision."""
 
     def __init__(self, revision: Revision, backend: Backend) -> None:
-        self.revision, self.backend = revision, backend
-        self.random = SeededRandom(b"itbref audit")
+        super().__init__(revision.name, backend)
+        self.revision = revision
 
     def adapter(self, name: str) -> Adapter:
         """Return the function that this name means in the revision."""

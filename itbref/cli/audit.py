@@ -92,11 +92,14 @@ def audit(names: tuple[str, ...], chosen: tuple[str, ...], every_bit: bool, keyl
     if backend is REFERENCE and not names:
         click.echo(f"On the reference this takes {'hours' if every_bit else 'minutes'}.", err=True)
 
-    results = {
-        name: {r.name: FINDINGS[name].run(Subject(r, backend)) for r in revisions}
-        for name in progress(names or list(FINDINGS), "Weaknesses")
-    }
-    click.echo("\n".join(report.table(results)))
+    results = {}
+    for name in progress(names or list(FINDINGS), "Weaknesses"):
+        finding, topic = FINDINGS[name], FINDINGS[name].topic
+        if columns := [each for each in topic.columns if not chosen or each in chosen]:
+            results[name] = {each: finding.run(topic.specimen(each, backend)) for each in columns}
+        elif names:
+            raise click.UsageError(f"{name} is not about {' or '.join(chosen)}")
+    click.echo(report.tables(results))
     paragraph(report.evidence(results))
 
     if not names:

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from commands import COMMAND, fails, run, succeeds
 from machines import ROOT
 
-from itbref.audit.catalogue import FINDINGS
+from itbref.audit.catalogue import FINDINGS, PUZZLES, Finding
+from itbref.audit.subject import Shown, needs
 from itbref.cli import main
 from itbref.reference.revisions import FROZEN, LOCKSOUP, REVISIONS
 
@@ -35,23 +36,44 @@ def coverage_map(output, title):
 
 
 def test_the_page_has_the_commands_table(output):
-    table = output.split("\n\n")[0]
-    assert f"```text\n{table}\n```" in PAGE
-    assert list(cells(table)) == ["Weakness", *FINDINGS]
-    assert cells(table)["Weakness"] == list(REVISIONS)
+    tables = output.split("\n\nEvidence")[0].split("\n\n")
+    topics = dict.fromkeys(finding.topic for finding in FINDINGS.values())
+    for table, topic in zip(tables, topics, strict=True):
+        assert f"```text\n{table}\n```" in PAGE
+        names = [name for name, finding in FINDINGS.items() if finding.topic is topic]
+        assert list(cells(table)) == [topic.heading, *names]
+        assert cells(table)[topic.heading] == list(topic.columns)
+    assert cells(tables[0])["Weakness"] == list(REVISIONS)
+
+
+def test_another_topic_has_a_table_of_its_own(monkeypatch):
+    def hinted(specimen):
+        needs(specimen.name == "msr", "hint")
+        return Shown(True, "it has one")
+
+    monkeypatch.setitem(FINDINGS, "hinted", Finding(hinted, "Puzzles 1.1", PUZZLES))
+    printed = CliRunner().invoke(main, ["audit", "hinted", "areion-period"]).stdout
+    puzzles, wire, *_ = map(cells, printed.split("\n\n"))
+    assert puzzles == {"Puzzles": ["minimalt", "msr"], "hinted": ["not applicable", "present"]}
+    assert list(wire) == ["Weakness", "areion-period"]
+    refused = CliRunner().invoke(main, ["audit", "hinted", "--revision", "frozen"])
+    assert (refused.exit_code, refused.stdout) == (2, "")
 
 
 def test_the_page_explains_every_weakness():
-    explained = PAGE.split("## What they imply")[1].split("\n## ")[0]
+    explained = "".join(re.findall(r"(?m)^\| `.*?` \|", PAGE.split("## What they imply")[1]))
     assert [name for name in FINDINGS if f"`{name}`" not in explained] == []
 
 
 def test_every_note_is_computed_or_listed_as_not():
     notes = set()
-    for spec in (ROOT / "docs" / "spec").glob("itb-*.md"):
+    cited = {finding.note.split()[0] for finding in FINDINGS.values()}
+    for spec in (ROOT / "docs" / "spec").glob("*.md"):
+        name = spec.stem.removeprefix("itb-").title()
+        if name not in cited and not spec.stem.startswith("itb-"):
+            continue
         pattern = r"(?s)\n## (\d+)\. Notes for auditors\n(.*?)(?=\n## |$)"
         for section, text in re.findall(pattern, spec.read_text("utf-8")):
-            name = spec.stem.removeprefix("itb-").title()
             notes |= {f"{name} {section}.{n}" for n in re.findall(r"(?m)^(\d+)\. ", text)}
     accounted = " ".join(finding.note for finding in FINDINGS.values())
     accounted += PAGE.split("## Notes that are not computed")[1]
@@ -68,7 +90,7 @@ def test_every_cell_has_evidence(output):
     for name, finding in FINDINGS.items():
         (lines,) = re.findall(rf"(?m)^{name} \({finding.note}\)\n((?:  .*\n)+)", output)
         named = [r for head in re.findall(r"(?m)^  (.*?): .", lines) for r in head.split(", ")]
-        assert sorted(named) == sorted(REVISIONS)
+        assert sorted(named) == sorted(finding.topic.columns)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from itbref import Error, KeyFileError
 from itbref.audit import sessions
-from itbref.audit.catalogue import FINDINGS
+from itbref.audit.catalogue import FINDINGS, WIRE
 from itbref.audit.coverage import coverage
 from itbref.audit.integrity import FORGEABLE
 from itbref.audit.layout import layout
@@ -290,7 +290,9 @@ CHANGES = [
 
 
 def test_every_demonstration_has_a_change():
-    assert [name for name, *_ in CHANGES] == list(FINDINGS)
+    """The findings of the other topics have their controls in test files of their own."""
+    about_the_wire = [name for name, finding in FINDINGS.items() if finding.topic is WIRE]
+    assert [name for name, *_ in CHANGES] == about_the_wire
 
 
 @pytest.mark.parametrize(
