@@ -180,23 +180,23 @@ def new_parallax(revision: Revision, settings: Settings) -> Parallax | None:
     return Parallax(palette, segment or DEFAULT_SEGMENT, os.urandom(FRESH_KEY_SIZE))
 
 
-def with_new_masters(session: Session) -> Session:
+def with_new_masters(session: Session, draw: Draw = os.urandom) -> Session:
     """Return the session with a random master for each layer that is on (Session 2.1)."""
     parallax, wrapper = session.parallax, session.wrapper
     return Session(
         session.core,
-        parallax and replace(parallax, master=os.urandom(FRESH_KEY_SIZE)),
-        wrapper and replace(wrapper, master=os.urandom(FRESH_KEY_SIZE)),
+        parallax and replace(parallax, master=draw(FRESH_KEY_SIZE)),
+        wrapper and replace(wrapper, master=draw(FRESH_KEY_SIZE)),
     )
 
 
-def with_new_secrets(session: Session) -> Session:
+def with_new_secrets(session: Session, draw: Draw = os.urandom) -> Session:
     """Return a session with the same settings, and with every secret drawn anew."""
     core, mac = session.core, session.core.mac
-    drawn = {seed: draw_seed(os.urandom, seed.adapter, seed.bits) for seed in core.seeds}
+    drawn = {seed: draw_seed(draw, seed.adapter, seed.bits) for seed in core.seeds}
     seeds = Seeds(*(drawn[seed] for seed in core.seeds))  # The lock seed may be the noise seed.
-    core = replace(core, seeds=seeds, mac=mac and replace(mac, key=os.urandom(len(mac.key))))
-    return with_new_masters(replace(session, core=core))
+    core = replace(core, seeds=seeds, mac=mac and replace(mac, key=draw(len(mac.key))))
+    return with_new_masters(replace(session, core=core), draw)
 
 
 def weaknesses(session: Session) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..reference.revisions import REVISIONS
 from ..reference.stages import Backend
-from . import hashes, integrity, rotation, sessions, structure
+from . import hashes, integrity, nonces, rotation, seeds, sessions, structure
 from .subject import NotApplicable, Shown, Specimen, Subject
 
 
@@ -36,6 +36,8 @@ class Finding(NamedTuple):
     demonstrate: Callable[[Any], Shown]
     note: str  # "Frozen 17.1" is note 1 in section 17 of itb-frozen.md
     topic: Topic = WIRE
+    # The outer layers that keep someone who lacks their masters from using the demonstration.
+    behind: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -50,6 +52,9 @@ class Finding(NamedTuple):
             return Result("not applicable", str(lack))
         return Result("present" if present else "absent", evidence)
 
+
+WRAPPER = ("wrapper",)  # It hides the container, but lets a flipped bit through.
+PARALLAX = ("parallax",)  # It makes the core cipher's plaintext look random.
 
 FINDINGS = {
     finding.name: finding
@@ -68,13 +73,16 @@ FINDINGS = {
         Finding(integrity.no_mac_reordering, "Frozen 17.3"),
         Finding(integrity.release_before_truncation, "Frozen 17.4"),
         Finding(structure.interlock_keeps_bit_counts, "Frozen 17.5"),
-        Finding(structure.content_dependent_size, "Interlocked 12.3"),
+        Finding(structure.content_dependent_size, "Interlocked 12.3", behind=PARALLAX),
         Finding(structure.mac_shows_in_size, "Locksoup 5"),
         Finding(structure.narrow_lock_key, "Interlocked 12.4"),
         Finding(structure.wrong_start_seed, "Interlocked 12.4"),
-        Finding(structure.separable_data_seeds, "Frozen 17.8"),
-        Finding(structure.repeated_nonce, "Frozen 17.9"),
-        Finding(rotation.rotation_bias, "Frozen 17.11"),
+        Finding(structure.separable_data_seeds, "Frozen 17.8", behind=WRAPPER + PARALLAX),
+        Finding(seeds.wrong_seed_shape, "Frozen 17.20", behind=WRAPPER),
+        Finding(seeds.equivalent_keys, "Frozen 17.18"),
+        Finding(nonces.repeated_nonce, "Frozen 17.9", behind=WRAPPER),
+        Finding(nonces.repeated_main_nonce, "Frozen 17.19", behind=WRAPPER + PARALLAX),
+        Finding(rotation.rotation_bias, "Frozen 17.11", behind=WRAPPER + PARALLAX),
         Finding(structure.mode_3_small_container, "Frozen 17.13"),
         Finding(structure.lanes_in_step, "Frozen 17.14"),
         Finding(structure.related_nonces_share_layer_1, "Frozen 17.14"),

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from .._harness.solving import AREIONS, aesitb128_starts, areion_other_key
-from .._keyfile.generate import draw_seed
 from ..reference.chainhash import Counted
 from ..reference.notation import WORD, xor
 from ..reference.primitives import Adapter
 from ..reference.revisions.old_hashes import E
-from .subject import Shown, Subject
+from .subject import Shown, Subject, needs
 
 TRIALS = 16
 
@@ -30,7 +29,8 @@ def holds_for(
     what: str,
 ) -> Shown:
     """Try an identity on each primitive. It is present if it holds under every K and S drawn."""
-    adapters = [subject.adapter(name) for name in names]
+    adapters = [subject.adapters[name] for name in names if name in subject.adapters]
+    needs(adapters, " or ".join(names))
     held = {
         adapter.name: sum(identity(adapter, *secrets(subject, adapter)) for _ in range(TRIALS))
         for adapter in adapters
@@ -53,8 +53,11 @@ def chacha20_affine(subject: Subject) -> Shown:
 
 def chacha20_nonce_meets_index(subject: Subject) -> Shown:
     """Nonce bytes 20 to 23 fold onto the pixel index, so changing them only renumbers pixels."""
-    seed = draw_seed(subject.random.read, subject.adapter("chacha20"), 1024)
-    nonce = subject.random.read(32)
+    adapter, key = subject.adapter("chacha20"), subject.key("chacha20", bits=1024)
+    seeds = [seed for seed in (key.seeds.noise, *key.seeds.data) if seed.adapter == adapter]
+    seed, *_ = needs(seeds, "noise or data seed under chacha20")
+    needs(key.nonce_size > 24, "nonce byte 20")
+    nonce = subject.random.read(key.nonce_size)
     before, after = Counted(seed, b"", nonce), Counted(seed, b"", xor(nonce, bytes(20) + b"\x05"))
     same = sum(before.entry(p) == after.entry(p ^ 5) for p in range(TRIALS))
     return Shown(
@@ -134,7 +137,7 @@ def seed_is_an_offset(subject: Subject) -> Shown:
         moved = adapter.hash(key, xor(seed, change), xor(data, change))
         return adapter.hash(key, seed, data) == moved
 
-    names = list(subject.revision.adapters)
+    names = list(subject.adapters)
     return holds_for(subject, names, identity, "H(d, S) = H(d ^ x, S ^ x)")
 
 
@@ -145,7 +148,7 @@ def trailing_zero_collision(subject: Subject) -> Shown:
         data = subject.random.read(13)
         return adapter.hash(key, seed, data) == adapter.hash(key, seed, data + b"\0")
 
-    return holds_for(subject, list(subject.revision.adapters), identity, "H(d) = H(d 00)")
+    return holds_for(subject, list(subject.adapters), identity, "H(d) = H(d 00)")
 
 
 def aescmac_length_collision(subject: Subject) -> Shown:

@@ -1,25 +1,36 @@
 """What can be changed, in a wire or in the receiver's key, without being noticed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from .._keyfile.generate import draw_seed
 from ..errors import DecryptionError
 from ..reference import pixels
+from ..reference.interlock import INTERLOCKS
+from ..reference.notation import be
 from ..reference.reading import reader
 from ..reference.workspace import Stages
-from .layout import interlock_nonce_bits, layout, records, regions
-from .subject import CHUNK_SIZE, Fate, Shown, Subject, Wire, needs
+from .layout import choices, interlock_nonce_bits, layout, records, regions
+from .subject import CHUNK_SIZE, Fate, Opened, Shown, Subject, Wire, needs
 
 # The first block of its frame has a single set bit, in the length. Wrong masks quite often leave
 # that bit in place, and then the receiver's check of the frame passes.
 FORGEABLE = b"\0\0" + b"pay 100 coins to account 12345"
 
+ATTEMPTS = 32
 
-def forgeries(subject: Subject, wires: Iterable[Wire], what: str) -> Shown:
-    """Open each wire. The weakness is present if one is accepted with other plaintext."""
-    opened = [subject.open(wire) for wire in wires]
-    verified = sum(result.tag_verified for result in opened)
-    altered = sum(result.fate is Fate.ALTERED for result in opened)
+
+def forgeries(subject: Subject, attempt: Callable[[], Iterable[Wire]], what: str) -> Shown:
+    """Open the wires of an attempt. The weakness is present if one opens to other plaintext.
+
+    Whether the frame's check passes is luck, so try again for as long as that alone refuses them.
+    """
+    opened: list[Opened] = []
+    for _ in range(ATTEMPTS):
+        opened += map(subject.open, attempt())
+        verified = sum(result.tag_verified for result in opened)
+        altered = sum(result.fate is Fate.ALTERED for result in opened)
+        if altered or not verified:
+            break
     return Shown(
         altered > 0,
         f"of {len(opened)} {what}, {verified} pass the MAC and {altered} open to other plaintext",
@@ -28,33 +39,42 @@ def forgeries(subject: Subject, wires: Iterable[Wire], what: str) -> Shown:
 
 def unauthenticated_interlock_nonce(subject: Subject) -> Shown:
     """If the tag does not depend on this nonce, anyone can change how the bits are dealt back."""
-    wire = subject.seal(subject.key(), FORGEABLE)
-    altered = (wire.flipped(bit) for bit in interlock_nonce_bits(subject, wire))
-    return forgeries(subject, altered, "one-bit changes to the nonce")
+
+    def attempt() -> Iterable[Wire]:
+        wire = subject.seal(subject.key(mac=True), FORGEABLE)
+        return map(wire.flipped, interlock_nonce_bits(subject, wire))
+
+    return forgeries(subject, attempt, "one-bit changes to the nonce")
 
 
 def wrong_lock_seed(subject: Subject) -> Shown:
     """The tag is checked before the lock seed is used, so it cannot tell a wrong one."""
-    key = subject.key()
-    wire = subject.seal(key, b"\0\x01")
-    locks = (draw_seed(subject.random.read, key.seeds.lock.adapter, 512) for _ in range(128))
-    receivers = (wire.under(seeds=key.seeds._replace(lock=lock)) for lock in locks)
-    return forgeries(subject, receivers, "wrong lock seeds")
+
+    def attempt() -> Iterable[Wire]:
+        key = subject.key(mac=True)
+        needs(key.seeds.has_own_lock, "lock seed")
+        # Its length has one set bit, and it leaves little padding for the other one to land in.
+        wire = subject.seal(key, be(1, 16 if key.interlock.block_size >= 20 else 2))
+        locks = (draw_seed(subject.random.read, key.seeds.lock.adapter, 512) for _ in range(128))
+        return (wire.under(seeds=key.seeds._replace(lock=lock)) for lock in locks)
+
+    return forgeries(subject, attempt, "wrong lock seeds")
 
 
 def wrong_interlock_width(subject: Subject) -> Shown:
     """Nor does the tag say which width of interlock the sender used."""
-    needs(subject.revision.interlocks[1:], "second width of interlock")
-    usual, other = subject.revision.interlocks[:2]
-    wire = subject.seal(subject.key(interlock_bits=other), FORGEABLE)
-    fate, verified = subject.open(wire.under(interlock_bits=usual))
+    key = subject.key(mac=True, interlock_bits=subject.revision.interlocks[-1])
+    own, hash_size = key.interlock_bits, key.seeds.lock.adapter.width
+    usable = (n for n in subject.revision.interlocks if INTERLOCKS[n].rank_size <= hash_size)
+    other, *_ = needs([bits for bits in usable if bits != own], "second width of interlock")
+    fate, verified = subject.open(subject.seal(key, FORGEABLE).under(interlock_bits=other))
     tag = "verifies" if verified else "fails"
-    return Shown(verified, f"sealed with {other}, opened with {usual}: the tag {tag}; {fate.value}")
+    return Shown(verified, f"sealed with {own}, opened with {other}: the tag {tag}; {fate.value}")
 
 
 def malleable_noise_bits(subject: Subject) -> Shown:
     """The tag covers the payloads, and the noise bits are dropped before it is checked."""
-    wire = subject.seal(subject.key(), FORGEABLE)
+    wire = subject.seal(subject.key(mac=True), FORGEABLE)
     noise = layout(subject, wire)["noise"]
     fate = subject.open(wire.flipped(*noise)).fate
     return Shown(
@@ -65,7 +85,7 @@ def malleable_noise_bits(subject: Subject) -> Shown:
 
 def noise_position_oracle(subject: Subject) -> Shown:
     """Flip each bit of a byte in turn: the one that the receiver tolerates is the noise bit."""
-    wire = subject.seal(subject.key(), FORGEABLE)
+    wire = subject.seal(subject.key(mac=True), FORGEABLE)
     secret = set(layout(subject, wire)["noise"])
     learnt, starts = 0, range(len(wire.data) - 8 * pixels.PIXEL_SIZE, len(wire.data), 8)
     for start in starts:
@@ -82,7 +102,7 @@ def shared_noise_positions(subject: Subject) -> Shown:
     """If each region's noise counter starts at 0, one region's positions are the others' too."""
     wire = subject.seal(subject.key(), FORGEABLE)
     three = regions(subject, wire, records(wire)[0].record)
-    sequences = ([pos for _, _, pos, _ in pixels.walk(region)] for region in three)
+    sequences = ([pos for _, pos, _ in choices(subject, region)] for region in three)
     agree = [a == b == c for a, b, c in zip(*sequences, strict=False)]
     return Shown(all(agree), f"the three regions agree at {sum(agree)} of {len(agree)} steps")
 
@@ -90,7 +110,7 @@ def shared_noise_positions(subject: Subject) -> Shown:
 def unauthenticated_message_flag(subject: Subject) -> Shown:
     """A message's flag byte may lie outside the tag. itbref refuses a changed one regardless."""
     needs(subject.revision.flag_size, "flag byte")
-    wire = subject.seal(subject.key(), FORGEABLE, as_message=True)
+    wire = subject.seal(subject.key(mac=True), FORGEABLE, as_message=True)
     opened = [subject.open(wire.flipped(bit)) for bit in layout(subject, wire)["flag"]]
     verified = sum(result.tag_verified for result in opened)
     accepted = sum(result.fate in (Fate.UNCHANGED, Fate.ALTERED) for result in opened)
@@ -103,7 +123,7 @@ def unauthenticated_message_flag(subject: Subject) -> Shown:
 def unauthenticated_prefix(subject: Subject) -> Shown:
     """Every random prefix in a stream of two records should be under a tag."""
     needs(subject.revision.has_streams, "streams")
-    wire = subject.seal(subject.key(), bytes(2 * CHUNK_SIZE))
+    wire = subject.seal(subject.key(mac=True), bytes(2 * CHUNK_SIZE))
     parts = [layout(subject, wire, index) for index in range(2)]
     bits = {
         bit
@@ -141,7 +161,7 @@ def no_mac_reordering(subject: Subject) -> Shown:
 def release_before_truncation(subject: Subject) -> Shown:
     """A stream hands over each record before it can know that the last one is missing."""
     needs(subject.revision.has_streams, "streams")
-    wire = subject.seal(subject.key(), bytes(3 * CHUNK_SIZE))
+    wire = subject.seal(subject.key(mac=True), bytes(3 * CHUNK_SIZE))
     cut = reader(wire.data[: records(wire)[-1].span.start])
     released, ending = 0, "no error"
     try:
@@ -154,7 +174,8 @@ def release_before_truncation(subject: Subject) -> Shown:
 
 def chacha20_folded_nonce(subject: Subject) -> Shown:
     """A hash that XORs its 24-byte pieces together cannot see one change made in two of them."""
-    wire = subject.seal(subject.key("chacha20"), FORGEABLE)
+    wire = subject.seal(subject.key(subject.adapter("chacha20").name), FORGEABLE)
+    needs(wire.key.nonce_size > 24, "nonce byte 24")
     parts = layout(subject, wire)
     nonce = parts.get("main nonce") or parts["only nonce"]
     fate = subject.open(wire.flipped(nonce[0], nonce[8 * 24])).fate

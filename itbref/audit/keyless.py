@@ -6,17 +6,17 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from .._keyfile.generate import generate
-from .._keyfile.profiles import Settings
+from .._keyfile.blob import MESSAGE_MODES, Blob
+from .._keyfile.generate import with_new_secrets
 from ..cipher import Cipher
 from ..key import Key
 from ..reference.notation import integer, le
 from ..reference.pixels import PIXEL_PAYLOAD, PIXEL_SIZE, decode_pixel
-from ..reference.revisions import Revision
+from ..reference.session import Session
 from ..reference.stages import Backend
 from .rotation import FAVOURED, GUESSES, deviations
 
-# Each is one record of the default key. Together they are expected to show 7.9 standard deviations.
+# Each is one record. Together they are expected to show 7.9 standard deviations.
 MESSAGES, MESSAGE_SIZE = 32, 2**22
 
 # The interlock leaves zeros alone, and COBS writes each as 01.
@@ -28,7 +28,7 @@ UNFAVOURED = bytes(total for total in range(256) if total % 7 not in FAVOURED)
 class Trial(NamedTuple):
     """One key and one kind of plaintext, and how far its count lies above chance."""
 
-    wrapper: str | None
+    wrapper: str | None  # its cipher, or `parallax` if that is the only outer layer
     plaintext: str
     deviations: float
 
@@ -64,14 +64,17 @@ def measure(wires: Iterable[bytes]) -> float:
 
 
 def experiment(
-    revision: Revision, backend: Backend, progress: Callable[[Sequence[int], str], Iterable[int]]
+    blob: Blob, backend: Backend, progress: Callable[[Sequence[int], str], Iterable[int]]
 ) -> Iterator[Trial]:
-    """Try a new key with no wrapper, and then one as `Key.generate` makes it by default."""
-    bare = Key(generate(None, Settings(revision=revision.name, wrapper=None)))
-    usual = Key(generate(None, Settings(revision=revision.name)))
+    """Try a new key with the settings of `blob`: with no outer layers, and then with its own."""
+    whole = with_new_secrets(blob.session)
     plaintexts: dict[str, Callable[[int], bytes]] = {"zeros": bytes, "random": os.urandom}
-    for key, kind in product([bare, usual] if usual.wrapper else [bare], plaintexts):
+    for session, kind in product(dict.fromkeys([Session(whole.core), whole]), plaintexts):
+        # Each message is to be one record, whatever parallax adds to it.
+        usable = blob._replace(session=session, mode=MESSAGE_MODES[0], chunk=2 * MESSAGE_SIZE)
+        key = Key(usable)
         cipher = Cipher(key, backend)
-        steps = progress(range(MESSAGES), f"Wrapper {key.wrapper or 'none'}, {kind}")
+        layers = key.wrapper or ("parallax" if session.parallax else None)
+        steps = progress(range(MESSAGES), f"Wrapper {layers or 'none'}, {kind}")
         wires = (cipher.encrypt(plaintexts[kind](MESSAGE_SIZE)) for _ in steps)
-        yield Trial(key.wrapper, kind, measure(wires))
+        yield Trial(layers, kind, measure(wires))

@@ -1,6 +1,7 @@
 """Which part of the format each bit of a wire belongs to, worked out with the key."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -9,7 +10,8 @@ from .._harness import running
 from ..reference import pixels
 from ..reference.layout import Record
 from ..reference.macs import TAG_SIZE
-from ..reference.notation import integer, le
+from ..reference.notation import WORD, chunks, integer, le
+from ..reference.paths import positions
 from .subject import Subject, Wire
 
 PARTS = (
@@ -45,6 +47,20 @@ def regions(subject: Subject, wire: Wire, record: Record) -> list[pixels.Region]
     """Return the regions of a record, as the wire's key finds them."""
     nonce = record.nonces[: wire.key.nonce_size]
     return subject.revision.regions(wire.key, nonce, record.pixels, subject.backend)
+
+
+def choices(subject: Subject, region: pixels.Region) -> Iterator[tuple[int, int, int]]:
+    """Yield each pixel's position, pos and rotation, in the order of the payload.
+
+    It has the backend compute the hashes, which take the reference a minute for some keys.
+    """
+    noise, data = (
+        chunks(subject.backend.chain(hashes, region.pixels), hashes.seed.adapter.width)
+        for hashes in (region.noise, region.data)
+    )
+    for position, noise_hash, data_hash in zip(positions(region.path), noise, data, strict=True):
+        pos = pixels.noise_position(noise_hash, region.folds_noise)
+        yield position, pos, integer(data_hash[:WORD]) % 7
 
 
 def header_parts(wire: Wire, record: Record) -> list[str]:
@@ -91,10 +107,11 @@ def layout(subject: Subject, wire: Wire, index: int = 0) -> dict[str, list[int]]
     heads, trailers = key.revision.nonce_parts(key)[1:], (0, 0, key.trailer_size)
     for region, payload, head, trailer in zip(three, payloads, heads, trailers, strict=True):
         names = payload_parts(payload, head, trailer)
-        for part, pixel, pos, d in pixels.walk(region):
-            first = 8 * (span.start + len(record.header) + pixel.start)
-            for bit, carried in enumerate(payload_bits(pos, d % 7), first):
-                bits["noise" if carried is None else names[part.start + carried // 8]].append(bit)
+        for p, (position, pos, rotation) in enumerate(choices(subject, region)):
+            own = names[pixels.PIXEL_PAYLOAD * p : pixels.PIXEL_PAYLOAD * (p + 1)]
+            first = 8 * (span.start + len(record.header) + pixels.PIXEL_SIZE * position)
+            for bit, carried in enumerate(payload_bits(pos, rotation), first):
+                bits["noise" if carried is None else own[carried // 8]].append(bit)
     return {name: sorted(bits[name]) for name in PARTS if bits[name]}
 
 

@@ -56,12 +56,16 @@ def masks_and_rotations(subject: Subject) -> tuple[list[int], list[int]]:
 
 def rotation_bias(subject: Subject) -> Shown:
     """With the key, count the favoured residues. As a control, take another pixel's mask."""
-    masks, rotations = masks_and_rotations(subject)
-    own, control = (
-        sum((turn - mask) % 7 in FAVOURED for turn, mask in zip(rotations, paired, strict=True))
-        for paired in (masks, masks[1:] + masks[:1])
-    )
-    found = deviations(own, len(masks))
+    masks, rotations = list[int](), list[int]()
+    for _ in range(2):  # One container falls short by chance once in 500 runs.
+        more_masks, more_rotations = masks_and_rotations(subject)
+        masks, rotations = masks + more_masks, rotations + more_rotations
+        own, control = (
+            sum((turn - mask) % 7 in FAVOURED for turn, mask in zip(rotations, paired, strict=True))
+            for paired in (masks, masks[1:] + masks[:1])
+        )
+        if (found := deviations(own, len(masks))) > THRESHOLD:
+            break
     return Shown(
         found > THRESHOLD,
         f"rotation - mask, mod 7, is in {FAVOURED} for {own} of {len(masks)} pixels:"

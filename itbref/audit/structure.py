@@ -3,21 +3,20 @@
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import replace
-from functools import reduce
 from itertools import islice
-from operator import or_
 
 from .._harness import running
 from .._harness.tracer import origins
 from .._keyfile.generate import draw_seed
-from ..reference import cobs, interlock
+from ..reference import cobs, frame, interlock
 from ..reference.desync import Layer1
 from ..reference.key import CoreKey
-from ..reference.notation import integer, xor
-from ..reference.randomness import SeededRandom
+from ..reference.macs import Mac
+from ..reference.notation import integer
 from ..reference.revisions.frozen import CHORD_MODE, start_pixel
+from ..reference.settings import MAX_PLAINTEXT
 from .layout import records, regions
-from .subject import Fate, Shown, Subject, needs
+from .subject import LONG, Fate, Shown, Subject, needs
 
 
 def fresh_deal(subject: Subject, key: CoreKey, blocks: int) -> interlock.Deal:
@@ -34,9 +33,10 @@ def layers_1(
     return [(region.pixels, layer) for region, (_, layer) in zip(three, found, strict=True)]
 
 
-def largest_sides(key: CoreKey) -> tuple[int, int]:
-    """Return the side of the largest record, when COBS adds the least and the most."""
-    lanes = running.longest_lanes(key)
+def sides(key: CoreKey, length: int) -> tuple[int, int]:
+    """Return the side of a record of so many bytes, when COBS adds the least and the most."""
+    slots = key.interlock.slot_size * frame.blocks(length, key.interlock)
+    lanes = [head + slots for head in key.revision.nonce_parts(key)[1:]]
     least, most = [lane + 1 for lane in lanes], [cobs.longest_encoding(lane) for lane in lanes]
     return key.revision.side(key, least, most), key.revision.side(key, most, most)
 
@@ -49,9 +49,10 @@ def content_dependent_size(subject: Subject) -> Shown:
         return len(subject.seal(key, plaintext, as_message=True).data)
 
     # The most zeros that fit into the smallest container.
-    length = bisect_right(range(8192), size(b""), key=lambda n: size(bytes(n))) - 1
+    length = bisect_right(range(LONG), size(b""), key=lambda n: size(bytes(n))) - 1
+    length = min(length, subject.chunk_size)
     zeros, ones = size(bytes(length)), size(b"\xff" * length)
-    least, most = largest_sides(key)
+    least, most = sides(key, MAX_PLAINTEXT)
     return Shown(
         zeros != ones,
         f"{length} bytes of 00 take {zeros} bytes, and of ff {ones};"
@@ -60,41 +61,15 @@ def content_dependent_size(subject: Subject) -> Shown:
 
 
 def mac_shows_in_size(subject: Subject) -> Shown:
-    """Unless room for a tag is always reserved, the size tells whether there is one."""
-    tagged, bare = (len(subject.seal(subject.key(mac=mac), b"hi").data) for mac in (True, False))
-    return Shown(tagged != bare, f"2 bytes take {tagged} bytes with a MAC, and {bare} without")
-
-
-class StuckNonces(SeededRandom):
-    """Repeats its nonces whenever it is made again, but takes fill and noise from `fresh`."""
-
-    def __init__(self, fresh: SeededRandom) -> None:
-        super().__init__(b"stuck")
-        self._fresh = fresh
-
-    def fill(self, out: memoryview) -> None:
-        self._fresh.fill(out)
-
-
-def repeated_nonce(subject: Subject) -> Shown:
-    """The same nonces give the same masks, so equal payload shows as pixels that are equal but
-    for their noise bits. Seeing that takes no key."""
-    key, common = subject.key(), subject.random.read(1400)
-
-    def matching_pixels(stuck: bool) -> int:
-        containers = []
-        for ending in (b"yes", b"no!"):
-            random = StuckNonces(subject.random) if stuck else subject.random
-            wire = subject.seal(key, common + ending, as_message=True, random=random)
-            containers.append(bytes(records(wire)[0].record.container))
-        difference = xor(*containers)
-        each = (difference[at : at + 8] for at in range(0, len(difference), 8))
-        return sum(reduce(or_, pixel).bit_count() <= 1 for pixel in each)
-
-    repeated, fresh = matching_pixels(stuck=True), matching_pixels(stuck=False)
+    """Unless the same room is reserved with a tag and without, the size tells if there is one."""
+    key = subject.key()
+    keys = [replace(key, mac=mac) for mac in (key.mac or Mac("hmac-blake3", bytes(32)), None)]
+    lengths = range(2, min(subject.chunk_size, 2**16) + 1, key.interlock.block_size)
+    length = next((n for n in lengths if len({sides(each, n) for each in keys}) > 1), 2)
+    wires = (subject.seal(each, bytes(length), chunk_size=length) for each in keys)
+    tagged, bare = (len(wire.data) for wire in wires)
     return Shown(
-        repeated > fresh,
-        f"two messages that begin alike match in {repeated} pixels; with fresh nonces, in {fresh}",
+        tagged != bare, f"{length} bytes take {tagged} bytes with a MAC, and {bare} without"
     )
 
 
@@ -116,22 +91,25 @@ def interlock_keeps_bit_counts(subject: Subject) -> Shown:
 def narrow_lock_key(subject: Subject) -> Shown:
     """If the lock key alone gives every rank, a longer lock seed adds nothing within a record."""
     key, groups = subject.key("siphash24", bits=2048), 32
+    lock = key.seeds.lock
+    needs(lock.bits > 8 * lock.adapter.width, "lock seed that is longer than its lock key")
     ranks = fresh_deal(subject, key, groups).ranks
     lock_key = replace(ranks.seed, components=ranks.seed.components[: ranks.seed.adapter.width])
     same = sum(ranks.entry(g) == replace(ranks, seed=lock_key).entry(g) for g in range(groups))
     return Shown(
         same == groups,
-        f"the {lock_key.bits}-bit lock key of a {key.seeds.lock.bits}-bit siphash24 seed"
+        f"the {lock_key.bits}-bit lock key of a {lock.bits}-bit {lock.adapter.name} seed"
         f" gives {same} of {groups} rank hashes",
     )
 
 
 def wrong_start_seed(subject: Subject) -> Shown:
     """If a start seed gives only an offset, any seed that gives the same offset serves."""
-    key, tries = subject.key(), 2000
+    key = subject.key()
     wire = subject.seal(key, b"hello")
     record = records(wire)[0].record
     nonce, region = record.nonces[: key.nonce_size], regions(subject, wire, record)[0]
+    tries = 16 * region.pixels  # All of them miss once in 10^7 runs.
     seeds = (draw_seed(subject.random.read, key.seeds.start1.adapter, 512) for _ in range(tries))
     start = start_pixel(key.seeds.start1, nonce, region.pixels, subject.backend)
     lucky = [
@@ -166,7 +144,7 @@ def separable_data_seeds(subject: Subject) -> Shown:
 
 def chacha20_repeated_masks(subject: Subject) -> Shown:
     """The group number reaches one word of an affine hash. The other ranks never change."""
-    key, blocks = subject.key("chacha20"), 64
+    key, blocks = subject.key(subject.adapter("chacha20").name), 64
     ranks = islice(interlock.ranks(fresh_deal(subject, key, blocks)), blocks)
     uses = Counter(str(interlock.position_sets(key.interlock, rank)) for rank in ranks)
     reused = [count for count in uses.values() if count > 1]
@@ -204,21 +182,22 @@ def related_nonces_share_layer_1(subject: Subject) -> Shown:
     shared = words[0] & words[1]
     return Shown(
         bool(shared),
-        f"under blake3, nonces one bit apart share {len(shared)} of {len(words[0])} words",
+        f"under {key.seeds.start1.adapter.name}, nonces one bit apart share {len(shared)} of"
+        f" {len(words[0])} words",
     )
 
 
 def mode_3_small_container(subject: Subject) -> Shown:
     """Mode 3 gives each part of a region five pixels. A header can claim too few for that."""
-    needs(CHORD_MODE in subject.revision.container_modes, "container mode 3")
-    key = subject.key()  # in mode 1, which has as many parts and can always be computed
+    needs(CHORD_MODE in subject.container_modes, "container mode 3")
+    key = replace(subject.key(), container_mode=1)  # which has as many parts, and never fails
 
     def can_fail(side: int) -> bool:
         nonces = (subject.random.read(key.nonce_size) for _ in range(16))
         found = (pair for nonce in nonces for pair in layers_1(subject, key, nonce, side**2))
         return any(layer and n < 5 * len(layer.order) for n, layer in found)
 
-    sides = list(filter(can_fail, range(2, 20)))
+    small = list(filter(can_fail, range(2, 20)))
     in_mode_3 = replace(key, container_mode=CHORD_MODE)
-    refused = [side for side in sides if not subject.revision.has_paths(in_mode_3, side**2)]
-    return Shown(bool(sides), f"too few pixels at W in {sides}; itbref refuses {refused}")
+    refused = [side for side in small if not subject.revision.has_paths(in_mode_3, side**2)]
+    return Shown(bool(small), f"too few pixels at W in {small}; itbref refuses {refused}")

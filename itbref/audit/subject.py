@@ -3,21 +3,29 @@
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .._harness.keys import seeded_key, with_watched_mac
 from .._harness.recorder import Recorder
 from .._harness.running import Job
+from .._keyfile.blob import MESSAGE_MODES, Blob
+from .._keyfile.profiles import DEFAULT_SEGMENT
 from ..errors import DecryptionError, Error
 from ..reference.key import CoreKey
 from ..reference.macs import TAG_SIZE
+from ..reference.outer.parallax import Parallax
+from ..reference.outer.wrapper import Wrapper
 from ..reference.primitives import Adapter
 from ..reference.randomness import RandomSource, SeededRandom
 from ..reference.revisions import Revision
 from ..reference.session import Session
+from ..reference.settings import MAX_PLAINTEXT
 from ..reference.stages import Backend
 
+T = TypeVar("T")
+
 CHUNK_SIZE = 64  # bytes of plaintext in each record of a stream
+LONG = 2**14  # bytes of plaintext, which are more than the smallest container of any key needs
 
 
 class Shown(NamedTuple):
@@ -31,10 +39,11 @@ class NotApplicable(Exception):
     """The subject lacks the part that a demonstration is about."""
 
 
-def needs(part: object, name: str) -> None:
-    """End a demonstration if the subject has no such part."""
+def needs(part: T | None, name: str) -> T:
+    """Return a part, or end the demonstration if the subject has none."""
     if not part:
         raise NotApplicable(f"has no {name}")
+    return part
 
 
 class Fate(Enum):
@@ -87,25 +96,46 @@ class Specimen:
 
 
 class Subject(Specimen):
-    """The wire of one revision."""
+    """The wire of one revision. It has every part that a key of that revision can have."""
 
     def __init__(self, revision: Revision, backend: Backend) -> None:
         super().__init__(revision.name, backend)
         self.revision = revision
+        self.adapters, self.outer_ciphers = revision.adapters, revision.outer_ciphers
+        self.container_modes, self.chunk_size = revision.container_modes, MAX_PLAINTEXT
 
     def adapter(self, name: str) -> Adapter:
         """Return the function that this name means in the revision."""
-        needs(name in self.revision.adapters, name)
-        return self.revision.adapters[name]
+        return needs(self.adapters.get(name), name)
 
     def key(
-        self, primitive: str = "blake2b512", bits: int = 512, mac: bool = True, **settings: Any
+        self,
+        primitive: str = "blake2b512",
+        bits: int = 512,
+        mac: bool | None = None,
+        **settings: Any,
     ) -> CoreKey:
-        """Draw a key. By default it has a standard hash, and is quick even on the reference."""
-        name, tagger = self.adapter(primitive).name, "hmac-blake3" if mac else None
+        """Draw a key. By default it has a standard hash, and is quick even on the reference.
+
+        A demonstration that needs a MAC, or needs none, says so. The rest are only its preferences.
+        """
+        name, tagger = self.adapter(primitive).name, None if mac is False else "hmac-blake3"
         return seeded_key(
             self.random, self.revision, name, bits, tagger, nonce_bits=256, **settings
         )
+
+    def wrapper(self) -> Wrapper:
+        """Draw a wrapper."""
+        return Wrapper(self.outer_ciphers["chacha20"], self.random.read(32))
+
+    def parallax(self) -> Parallax:
+        """Draw parallax, with the palette of upstream's profiles."""
+        palette = tuple(self.outer_ciphers[name] for name in ("aescmac", "chacha20", "blake3"))
+        return Parallax(palette, DEFAULT_SEGMENT, self.random.read(32))
+
+    def blob(self, key: CoreKey) -> Blob:
+        """Return a key file as upstream would write it, with no label to name the revision."""
+        return Blob(Session(key), MESSAGE_MODES[1], "", 0, 0, "", lists_hashes=False)
 
     def seal(
         self,

@@ -1,9 +1,11 @@
 """`itbref audit`, and the page that describes it."""
 
+import json
 import os
 import pty
 import re
 import subprocess
+from math import comb, gcd, log2
 
 import pytest
 from click.testing import CliRunner
@@ -58,6 +60,13 @@ def test_another_topic_has_a_table_of_its_own(monkeypatch):
     assert list(wire) == ["Weakness", "areion-period"]
     refused = CliRunner().invoke(main, ["audit", "hinted", "--revision", "frozen"])
     assert (refused.exit_code, refused.stdout) == (2, "")
+    assert (
+        "is not about a key's settings"
+        in CliRunner().invoke(main, "audit hinted --mac none").stderr
+    )
+    whole = CliRunner().invoke(main, "audit --revision locksoup --mac none").stdout
+    assert "hinted" not in whole
+    assert re.search(r"\nNot examined: .*puzzles", whole)
 
 
 def test_the_page_explains_every_weakness():
@@ -114,9 +123,31 @@ def test_the_maps(output, title, outside):
 
 
 def test_mask_spaces(output):
-    spaces = re.findall(r"(\d+) bits \(.*\): .* = 2\^([\d.]+)", output)
+    spaces = re.findall(r"(\d+) bits \(.*\): .* = 2\^([\d.]+);", output)
     assert spaces == [("24", "33.14"), ("48", "70.20"), ("168", "258.60")]
     assert all(f"2^{exponent}" in PAGE for _, exponent in spaces)
+    a, b = comb(48, 16), comb(32, 16)
+    figures = f"2^{log2(2**128 // (a * b)):.2f} ranks give each; the factors' gcd is 2^"
+    assert f"{figures}{log2(gcd(a, b)):.2f}\n" in output
+
+
+def test_the_json_holds_what_the_text_does():
+    text = succeeds("audit --revision locksoup").decode()
+    data = json.loads(succeeds("audit --revision locksoup --json"))
+    rows = {row["name"]: row["results"]["locksoup"] for row in data["findings"]}
+    verdicts = {name: [cell["verdict"]] for name, cell in rows.items()}
+    assert cells(text.split("\n\n")[0]) == {"Weakness": ["locksoup"]} | verdicts
+    for row in data["findings"]:
+        assert (
+            f"{row['name']} ({row['note']})\n  locksoup: {rows[row['name']]['evidence']}\n" in text
+        )
+    assert sorted([*rows, *data["not_examined"]]) == sorted(FINDINGS)
+    parts = {row["part"]: list(row.values())[3:] for row in data["coverage"]}
+    assert parts == coverage_map(text, "locksoup: a file")
+    assert [(row["interlock"], row["log2_triples"]) for row in data["mask_spaces"]] == [(24, 33.14)]
+    assert data["configuration"] is None
+    assert data["caution"].startswith("A model found these")
+    assert all(f"`{field}`" in PAGE for field in data)
 
 
 def test_the_reference_prints_the_same_figures(output):
@@ -163,6 +194,10 @@ def test_progress_is_drawn_on_a_terminal():
         ("audit nothing", b"no weakness is named 'nothing'; choose from unauthenticated-"),
         ("audit --keyless repeated-nonce", b"--keyless is for rotation-bias alone"),
         ("audit --every-bit repeated-nonce", b"--every-bit is for the maps"),
+        ("audit --key-bits 100", b"key-bits must be one of"),
+        ("audit --revision locksoup --wrapper blake3", b"wrapper does not exist in locksoup"),
+        ("audit --mac none --revision frozen --revision locksoup", b"has one --revision"),
+        ("audit -k absent --mac none", b"--key has its own settings, and excludes --mac"),
     ],
 )
 def test_wrong_usage(line, message):

@@ -8,19 +8,22 @@ import copy
 import hashlib
 from dataclasses import replace
 from functools import reduce
+from itertools import combinations
 from math import isqrt, sqrt
+from statistics import median_low
 
 import pytest
 
 from itbref import DecryptionError
 from itbref._harness import running
-from itbref.audit.catalogue import FINDINGS
+from itbref.audit.catalogue import FINDINGS, WIRE
 from itbref.audit.layout import layout, records, regions
 from itbref.audit.subject import Subject
 from itbref.backend.selection import select
 from itbref.reference.chainhash import Counted
 from itbref.reference.notation import chunks, integer, integers, le, rotl, xor
 from itbref.reference.paths import positions
+from itbref.reference.pixels import decode_pixel
 from itbref.reference.primitives.aes_round import SBOX
 from itbref.reference.revisions import FROZEN, REVISIONS
 
@@ -234,11 +237,11 @@ def wrong_start_seed(run):
     def start(seed):
         return integer(blake2b_chain(seed, data)[:8]) % pixels
 
-    draws = zip(run.draws[-4000::2], run.draws[-3999::2], strict=True)
+    draws = zip(run.draws[-32 * pixels :: 2], run.draws[1 - 32 * pixels :: 2], strict=True)
     seeds = [replace(right, components=components, fixed_key=key) for components, key in draws]
     hits = sum(start(seed) == start(right) for seed in seeds)
     return (
-        f"of 2000 wrong seeds, {hits} hit the start among {pixels} pixels"
+        f"of {16 * pixels} wrong seeds, {hits} hit the start among {pixels} pixels"
         f" and {run.unless_frozen(hits)} open the wire"
     )
 
@@ -261,6 +264,108 @@ def repeated_nonce(run):
     one, other = (chunks(b"".join(run.payloads(wire)), 7) for wire in run.sealed[:2])
     same = sum(a == b for a, b in zip(one, other, strict=True))
     return f"two messages that begin alike match in {same} pixels; with fresh nonces, in 0"
+
+
+def repeated_main_nonce(run):
+    """With the key, count the pixels that hold the same payload."""
+    zeros, again, ones, secret, *fresh = run.sealed[:8]
+    halves, pixels = run.sealed[8:], side(run.name, 2**14) ** 2
+    mains = [records(wire)[0].record.nonces[:NONCE] for wire in run.sealed]
+    assert len(set(mains[:4] + mains[8:])) == 1
+    assert len(set(mains)) == 1 + len(fresh)
+    payloads = {wire: chunks(b"".join(run.payloads(wire)), 7) for wire in run.sealed}
+    # The interlock nonce is in the header, or else at the head of the lanes.
+    both = {(records(wire)[0].record.nonces, payloads[wire][0]) for wire in run.sealed}
+    assert len(both) == len(run.sealed)
+
+    def same(one, other):
+        return sum(a == b for a, b in zip(payloads[one], payloads[other], strict=True))
+
+    def only_guess(wire_0, wire_1, at):
+        difference = xor(*(bytes(records(w)[0].record.container[at]) for w in (wire_0, wire_1)))
+        guesses = [(pos, turn) for pos in range(8) for turn in range(7)]
+        return sum(decode_pixel(difference, *guess) == b"\xfe" * 7 for guess in guesses) == 1
+
+    three = regions(run, secret, records(secret)[0].record)
+    places = [slice(8 * at, 8 * at + 8) for region in three for at in positions(region.path)]
+    known = zip(places, payloads[zeros], payloads[ones], strict=True)
+    read = sum(
+        (a, b) == (b"\1" * 7, b"\xff" * 7) and only_guess(zeros, ones, at) for at, a, b in known
+    )
+    half = sum(same(*pair) for pair in combinations(halves, 2)) / 28 / pixels
+    assert round(100 * same(zeros, again) / pixels) == 94
+    assert abs(7 * same(zeros, again) - 2**14) < 64
+    assert abs(7 * same(zeros, halves[0]) - 2**13) < 256
+    assert read > 0.9 * pixels
+    return (
+        f"two wires of 16384 zeros match in 94% of their pixels, noise bits aside, and two of half"
+        f" zeros in {half:.0%}; the matches with a wire of zeros put the length at"
+        f" {7 * same(zeros, again)}, and the other's zeros at {7 * same(zeros, halves[0])} bytes;"
+        f" wires of 00 and ff unmask {read} of a third one's {pixels} pixels;"
+        " with fresh main nonces, 0 match and 0 are unmasked"
+    )
+
+
+def equivalent_keys(run):
+    """Eight seeds of 512 bits each have a fixed key of the width. Seven of those add nothing."""
+    widths = {"aesitb128": 128, "chacha20": 256}
+    weak = {name: width for name, width in widths.items() if name in run.revision.adapters}
+    for wire in run.sealed:
+        (last,) = [
+            other.key.seeds
+            for other in run.changed
+            if other.data == wire.data
+            and run.plaintext(other) == wire.plaintext
+            and len(set(other.key.seeds) - set(wire.key.seeds)) == 7
+        ]
+        assert last.lock == wire.key.seeds.lock
+    lines = [
+        f"under {name}, every seed but lock can take an XOR,"
+        f" leaving {8 * 512 + width} of {8 * (512 + width)} bits; "
+        for name, width in weak.items()
+    ]
+    return (
+        f"{''.join(lines)}with only the fixed keys changed, 0 of {len(weak)} keys open the wire;"
+        f" no seed is the same after that XOR under areion256, areion512, {BLAKES}, aescmac,"
+        " siphash24"
+    )
+
+
+def wrong_seed_shape(run):
+    """Sort all that the lenient receiver was asked to open, by which seeds were wrong."""
+    (key,), (wire, full, *others) = run.keys, run.sealed
+    block, outputs = {"locksoup": 3}.get(run.name, 6), {}
+    assert key.mac is None
+    assert (len(wire.plaintext) + 4) % block != 0 == (len(full.plaintext) + 4) % block
+    for guess, data, output in run.lenient:
+        pairs = zip(key.seeds._fields, key.seeds, guess.seeds, strict=True)
+        wrong = " ".join(name.rstrip("123") for name, ours, theirs in pairs if ours != theirs)
+        outputs.setdefault((data, wrong), []).append(output)
+
+    def shape(output):
+        ones = sum(byte.bit_count() for byte in output)
+        return len(output) < 8192, ones < 3.6 * len(output), (len(output) + 4) % block == 0
+
+    def told(wire, found):
+        count = sum(shape(output) != shape(wire.plaintext) for output in found)
+        ones = sum(byte.bit_count() for output in found for byte in output) / sum(map(len, found))
+        return f"{count} of {len(found)} ({median_low(map(len, found))} bytes, {ones / 8:.0%} ones)"
+
+    kinds = ", ".join(
+        f"{kind} in {told(wire, outputs[wire.data, kind])}"
+        for kind in ("noise", "lock", "data", "start")
+    )
+    three, two = (
+        median_low(map(len, outputs[wire.data, f"lock {data}start start"]))
+        for data in (2 * "data ", 3 * "data ")
+    )
+    return (
+        f"for 16384 random bytes, the shape gives away a wrong {kinds};"
+        f" if they fill the frame, lock in {told(full, outputs[full.data, 'lock'])};"
+        f" with only noise, data1 and start1 right, {three} bytes come out, and without data1"
+        f" {two}; other wires under the right key differ in shape in"
+        f" {told(wire, [other.plaintext for other in others])}"
+    )
 
 
 def rotation_bias(run):
@@ -348,7 +453,7 @@ def areion_seed_recovery(run):
 
 def areion_keystream_gives_key(run):
     """The areion512 key comes from a stretched master, so only the other gives its master away."""
-    found = "the areion256 key, its master, the areion512 key"
+    found = "the areion256 key, a wrapper's master, the areion512 key"
     return f"one block of keystream gives {run.unless_frozen(found) or 'no key'}"
 
 
@@ -395,6 +500,7 @@ LACKING = {
     ("interlocked locksoup", "container mode 3"): "mode-3-small-container",
     ("interlocked locksoup", "Layer II"): "lanes-in-step",
     ("interlocked locksoup", "Layer I"): "related-nonces-share-layer-1",
+    ("locksoup", "second nonce"): "repeated-main-nonce",
     ("locksoup", "flag byte"): "unauthenticated-message-flag",
     ("locksoup", "streams"): "unauthenticated-prefix no-mac-reordering release-before-truncation",
     ("locksoup", "aesitb128"): "aesitb128-inversion aesitb128-collisions",
@@ -411,9 +517,17 @@ NOT_APPLICABLE = {
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
-@pytest.mark.parametrize("name", FINDINGS)
-def test_the_evidence_is_true(name, revision):
+@pytest.mark.parametrize("name", [name for name in FINDINGS if FINDINGS[name].topic is WIRE])
+def test_the_evidence_is_true(monkeypatch, name, revision):
     run, expected = Run(REVISIONS[revision]), globals()[name.replace("-", "_")]
+    open_wire, run.lenient = running.open_wire, []
+
+    def watched(backend, key, wire, is_stream, strict=True):
+        output = open_wire(backend, key, wire, is_stream, strict)
+        run.lenient += [(key, wire, output)] * (not strict)
+        return output
+
+    monkeypatch.setattr(running, "open_wire", watched)
     evidence = FINDINGS[name].run(run).evidence
     assert all(not wire.session.wrapper or "wrapper" in name for wire in run.tried)
     assert evidence == (NOT_APPLICABLE.get((name, revision)) or expected(run))

@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 
 from itbref import Error, KeyFileError
+from itbref._harness import lenient
 from itbref.audit import sessions
 from itbref.audit.catalogue import FINDINGS, WIRE
 from itbref.audit.coverage import coverage
@@ -142,6 +143,11 @@ def nonces_counted(_):
     return changed(FROZEN, draw_nonces=lambda key, _: le(next(counter), 2 * key.nonce_size))
 
 
+def output_of_one_shape(patch):
+    patch.setattr(lenient, "unframe", lambda framed: hashlib.shake_256(framed).digest(2**14))
+    return on(FROZEN)
+
+
 def layer_1_from_50_pixels(_):
     def layer_1(key, seed, nonce, n, *rest):
         return FROZEN.layer_1(key, seed, nonce, n, *rest) if n >= 50 else None
@@ -199,10 +205,10 @@ def labelled_key_files(patch):
 
 
 def mac_required_by_mode(patch):
-    lenient = sessions.parse
+    original = sessions.parse
 
     def parse(text, revision):
-        blob = lenient(text, revision)
+        blob = original(text, revision)
         if blob.mode.endswith("-mac") and not blob.session.core.mac:
             raise KeyFileError("the mode needs a MAC")
         return blob
@@ -251,7 +257,10 @@ CHANGES = [
     ("narrow-lock-key", FROZEN, borrowing("ranks"), "present"),
     ("wrong-start-seed", FROZEN, borrowing("layer_1"), "present"),
     ("separable-data-seeds", FROZEN, data_seeds_mixed, "absent"),
+    ("wrong-seed-shape", FROZEN, output_of_one_shape, "absent"),
+    ("equivalent-keys", FROZEN, sound_hashes, "absent"),
     ("repeated-nonce", FROZEN, nonces_counted, "absent"),
+    ("repeated-main-nonce", FROZEN, nonces_counted, "absent"),
     ("rotation-bias", FROZEN, masks_from_another_hash, "absent"),
     ("mode-3-small-container", FROZEN, layer_1_from_50_pixels, "absent"),
     ("lanes-in-step", FROZEN, three_different_shifts, "absent"),

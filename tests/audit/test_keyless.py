@@ -1,5 +1,6 @@
 """The keyless experiment: its count, its statistics, and the wires that it is given."""
 
+import json
 import re
 from collections import Counter
 from itertools import product
@@ -84,6 +85,20 @@ def test_the_command_tries_both_keys_on_both_plaintexts(monkeypatch):
     ]
     headers = [[len(wire) - 8 * 35**2 for wire in pair] for pair in wires]
     assert headers == [2 * [size] for size in (100, 100, 116, 116, 68, 68)]
+
+
+def test_a_configuration_is_tried_without_its_layers_and_with_them(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(keyless, "MESSAGES", 1)
+    monkeypatch.setattr(keyless, "MESSAGE_SIZE", 100)
+    monkeypatch.setattr(keyless, "measure", lambda wires: sizes.append(len(next(wires))) or 5.0)
+    line = "audit --keyless --json --key-bits 512 --chunk-size 7 --wrapper none --palette "
+    data = json.loads(CliRunner().invoke(main, line + "blake3,aescmac,chacha20").stdout)
+    assert [(row["wrapper"], row["plaintext"], row["bias_found"]) for row in data["keyless"]] == [
+        (layer, kind, True) for layer in (None, "parallax") for kind in ("zeros", "random")
+    ]
+    assert data["configuration"]["key_bits"] == 512
+    assert sizes == 4 * [100 + 8 * 25**2]  # one record each
 
 
 def test_the_whole_experiment_is_large_enough_to_find_the_bias():
