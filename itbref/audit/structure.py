@@ -65,7 +65,7 @@ def mac_shows_in_size(subject: Subject) -> Shown:
     key = subject.key()
     keys = [replace(key, mac=mac) for mac in (key.mac or Mac("hmac-blake3", bytes(32)), None)]
     lengths = range(2, min(subject.chunk_size, 2**16) + 1, key.interlock.block_size)
-    length = next((n for n in lengths if len({sides(each, n) for each in keys}) > 1), 2)
+    length = next((n for n in lengths if len({sides(each, n)[0] for each in keys}) > 1), 2)
     wires = (subject.seal(each, bytes(length), chunk_size=length) for each in keys)
     tagged, bare = (len(wire.data) for wire in wires)
     return Shown(

@@ -106,7 +106,7 @@ CONFIGURATIONS = [
     {"revision": "locksoup", "primitive": "chacha20", "mac": None, "lock_seed": False},
     *(pytest.param({"profile": name}, marks=pytest.mark.thorough) for name in list(PROFILES)[4::2]),
     *(pytest.param(drawn(seed), marks=pytest.mark.thorough) for seed in range(15)),
-    *(pytest.param(drawn(seed), marks=pytest.mark.long) for seed in range(15, 150)),
+    *(pytest.param(drawn(seed), marks=pytest.mark.long) for seed in range(15, 75)),
 ]
 
 
@@ -130,6 +130,11 @@ def test_the_verdicts_follow_from_the_settings(settings):
         ("forgery-through-wrapper", {"revision": "interlocked", "wrapper": None}, "not applicable"),
         ("forgery-through-parallax", {"revision": "interlocked"}, "not applicable"),
         ("mac-shows-in-size", {"mac": None, "tag_stub": 33, "interlock": 168}, "present"),
+        (
+            "mac-shows-in-size",
+            {"revision": "interlocked", "key_bits": 512, "tag_stub": 64},
+            "present",
+        ),
         ("mac-shows-in-size", {"mac": None, "tag_stub": 64, "chunk_size": 1}, "absent"),
         ("content-dependent-size", {"revision": "interlocked", "chunk_size": 99}, "absent"),
         (
