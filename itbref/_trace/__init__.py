@@ -6,4 +6,8 @@ compare    the first stage at which two traces differ
 verdict    that, for a whole run and in words
 text       a run, to be read
 picture    a container, to be looked at
+
+puzzle_steps   one operation of a client puzzle, taken by watching its reference
+puzzle_cases   a puzzle's case from a file, or the cases of a whole exchange
+puzzle_text    those steps, to be read or compared with a port's
 """

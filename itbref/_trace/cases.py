@@ -25,12 +25,12 @@ MAX_JSON = 2**24  # bytes
 
 
 def parse(content: bytes, case_id: str | None) -> Any:
-    """Return the file's value or, from a vector file, the chosen case with its revision."""
+    """Return the file's value or, from a vector file, the chosen case with what it is of."""
     try:
         document = parse_json(content, MAX_JSON, repeated)
     except (ValueError, KeyFileError) as error:
         raise TraceFileError(str(error)) from None
-    if not (isinstance(document, dict) and "schema" in document):
+    if not (isinstance(document, dict) and "schema" in document and "op" not in document):
         if case_id is not None and not (is_case(document) and document.get("id") == case_id):
             raise TraceFileError(f"no case has the id {case_id!r}")
         return document
@@ -43,12 +43,13 @@ def parse(content: bytes, case_id: str | None) -> Any:
         hint = f"choose one with --id, such as {some}" if cases else "none has a key or a trace"
         named = "" if case_id is None else f" with the id {case_id!r}"
         raise TraceFileError(f"the file has {len(chosen)} cases{named}; {hint}")
-    return {"revision": document.get("revision")} | chosen[0]
+    heading = "schema" if "op" in chosen[0] else "revision"  # A puzzle has no revision.
+    return {heading: document.get(heading)} | chosen[0]
 
 
 def is_case(value: Any) -> bool:
     """Return whether this is a case, and not a bare trace."""
-    return isinstance(value, dict) and bool(value.keys() & {"trace", "seeds", "blob"})
+    return isinstance(value, dict) and bool(value.keys() & {"trace", "seeds", "blob", "op"})
 
 
 def has_key(value: Any) -> bool:
@@ -63,7 +64,14 @@ def well_formed() -> Iterator[None]:
         yield
     except KeyError as missing:
         raise TraceFileError(f"the case has no field {missing}") from None
-    except (Mismatch, KeyFileError, ValueError, TypeError, AttributeError) as problem:
+    except (
+        Mismatch,
+        KeyFileError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+    ) as problem:
         raise TraceFileError(f"the case is not well formed: {shown(str(problem))}") from None
 
 

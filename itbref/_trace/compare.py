@@ -26,7 +26,11 @@ FIELDS = {
     "noise_positions": "in each region, for p = 0 to 7",
     "data_words": "in each region, for p = 0 to 7; they mask and rotate the payload",
 }
+BYTE_STRINGS: tuple[str, ...]
 BYTE_STRINGS = ("plaintext", "frame", "interlock_nonce", "lanes", "cobs", "payloads", "wire")
+BYTE_STRINGS += ("secret", "sid", "beacon", "fingerprint", "header", "tag", "sent_tag", "r", "hint")
+BYTE_STRINGS += ("target", "puzzle", "challenge", "first_candidate", "seed", "expanded")
+BYTE_STRINGS += ("solution", "replay_id")
 INNER_FIELDS = {
     "layer2": ("words", "shifts", "path"),
     "layer1": ("words", "es", "pi", "rho", "lengths", "digest", "cuts", "order", "z"),
@@ -52,6 +56,14 @@ class Difference(NamedTuple):
         """Such as `layer1[2].cuts[3]`, or `lanes[1], byte 7`."""
         steps = "".join(f"[{i}]" if isinstance(i, int) else f".{i}" for i in self.indices)
         return self.stage + steps + ("" if self.byte is None else f", byte {self.byte}")
+
+    def explained(self, where: str, part: str = "") -> list[str]:
+        """Return the lines that report it."""
+        return [
+            f"First difference: stage {self.stage}{where}, at {self.position}{part}",
+            f"  ours:   {self.ours}",
+            f"  theirs: {self.theirs}",
+        ]
 
 
 def shown(value: object) -> str:

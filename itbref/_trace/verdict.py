@@ -40,13 +40,9 @@ def verdict(
 def explained(run: Run, difference: Difference, record: int | None) -> list[str]:
     """Return the lines for a difference. In a payload they name the part that holds it."""
     where = "" if record is None else f" of record {record}"
-    position = difference.position
+    part = ""
     if difference.stage == "payloads" and record is not None and difference.byte is not None:
         region = int(difference.indices[0])
         parts = run.records[record].payload_parts(run.job.session.core, region)
-        position += "".join(f" ({name})" for name, span in parts.items() if difference.byte in span)
-    return [
-        f"First difference: stage {difference.stage}{where}, at {position}",
-        f"  ours:   {difference.ours}",
-        f"  theirs: {difference.theirs}",
-    ]
+        part = "".join(f" ({name})" for name, span in parts.items() if difference.byte in span)
+    return difference.explained(where, part)

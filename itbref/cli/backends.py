@@ -1,5 +1,8 @@
 """`backends`."""
 
+import json
+from typing import Any
+
 import click
 
 from .._text import printable
@@ -15,10 +18,29 @@ def description(name: str) -> str:
     return f"tier {level}; " + (f"has {', '.join(needs)}" if needs else "needs no CPU feature")
 
 
+def facts(name: str, refusal: str | None) -> dict[str, Any]:
+    """Return a backend's entry in the JSON."""
+    in_c = name in NATIVE
+    return {
+        "name": name,
+        "usable": not refusal,
+        "reason": refusal,
+        "tier": selection.tier(name).level if in_c and not refusal else None,
+        "needs": list(NATIVE[name].needs) if in_c else [],
+        "losses": [] if refusal else losses(name, selection.usable_features()),
+    }
+
+
 @click.command(epilog="\b\nExample:\n  ITBREF_DISABLE_CPU_FEATURES=vaes itbref backends")
-def backends() -> None:
+@click.option("--json", "in_json", is_flag=True, help="Print JSON, not text.")
+def backends(in_json: bool) -> None:
     """List each backend, its tier, and whether it runs here and passes its self-test."""
     refusals = {name: selection.refusal(name) for name in selection.NAMES}
+    if in_json:
+        listed = [facts(name, refusal) for name, refusal in refusals.items()]
+        report = {"cpu": cpu.this_cpu().name, "backends": listed}
+        click.echo(json.dumps(report | {"selected": selection.select().name}, indent=1))
+        return
     click.echo(f"CPU: {printable(cpu.this_cpu().name)}")
     for name, refusal in refusals.items():
         if refusal:

@@ -1,5 +1,6 @@
 """`keygen`, `inspect`, `rekey` and `relabel`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,8 @@ def keygen(output: Path, **options: Any) -> None:
 @click.command(epilog="\b\nExample:\n  itbref inspect my.key")
 @click.argument("path", type=PATH, metavar="KEY")
 @revision_option
-def inspect(path: Path, revision: str | None) -> None:
+@click.option("--json", "in_json", is_flag=True, help="Print JSON, not text.")
+def inspect(path: Path, revision: str | None, in_json: bool) -> None:
     """Show a key's parameters and its fingerprint, and none of its secrets.
 
     Two people hold the same key if its fingerprint is the same for both.
@@ -44,6 +46,14 @@ def inspect(path: Path, revision: str | None) -> None:
     per_seed = zip(Seeds._fields, key.primitives, strict=True)
     mixed = ", ".join(f"{seed}={primitive}" for seed, primitive in per_seed)
     assumed = not (revision or insides(key).names_revision)
+    if in_json:
+        names = "revision label fingerprint mode key_bits lock_seed nonce_bits mac chunk_size"
+        names += " barrier_fill interlock container_mode drbg wrapper palette segment"
+        facts = {name: getattr(key, name) for name in names.split()}
+        facts["primitives"] = dict(zip(Seeds._fields, key.primitives, strict=True))
+        facts |= {"revision_assumed": assumed, "checked": insides(key).has_check}
+        click.echo(json.dumps(facts | {"tag_stub": insides(key).tagstub or None}, indent=1))
+        return
     for name, value in {
         "revision": key.revision + (" (assumed: the key names none)" if assumed else ""),
         "label": printable(key.label),

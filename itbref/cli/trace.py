@@ -12,11 +12,12 @@ from .._paths import descriptor_of
 from .._text import escaped
 from .._trace import cases, picture, text
 from .._trace.compare import TraceFileError
+from .._trace.puzzle_cases import is_puzzle
 from .._trace.runs import Run, watch
 from .._trace.verdict import verdict
 from ..backend.selection import select
 from ..reference.settings import MAX_PLAINTEXT
-from . import files
+from . import files, trace_puzzles
 from .claims import Input, Output, claim
 from .options import PATH, REVISION_NAMES, naming
 from .settings import given_settings, setting_options
@@ -42,6 +43,9 @@ Example:
   itbref trace --seed 01 --open hello.itb --png container.png
   itbref trace --seed 01 -m hello --json > ours.json
   itbref trace --seed 01 -m hello --against ours.json
+  itbref trace --puzzle minimalt
+  itbref trace --puzzle msr --bits 264 --quotient --json
+  itbref trace --case vectors/minimalt.json --id issue-w0
 """
 
 
@@ -91,7 +95,9 @@ def as_json(run: Run, record: int | None) -> str:
 @click.option("--backend", "named", metavar="NAME", help=BACKEND_HELP)
 @click.option("--record", type=click.IntRange(0), metavar="N", help="Only this record, from 0.")
 @click.option("--full", is_flag=True, help="Shorten nothing in the text.")
-@click.option("--show-keys", is_flag=True, help="Print the keys of the wrapper and of parallax.")
+@click.option(
+    "--show-keys", is_flag=True, help="Print the outer layers' keys, or a puzzle's secrets."
+)
 @click.option("--json", "in_json", is_flag=True, help="Print the vectors' `trace`, not text.")
 @click.option(
     "--against",
@@ -103,6 +109,7 @@ def as_json(run: Run, record: int | None) -> str:
 @click.option(
     "-o", "--output", type=Output("output"), metavar="OUT", help="Keep the wire or the plaintext."
 )
+@trace_puzzles.puzzle_options
 def trace(
     opens: bool,
     revision: str | None,
@@ -123,16 +130,26 @@ def trace(
     Without -k it studies the bare construction, which has neither the wrapper nor parallax, under
     a key with the settings that --primitive to --interlock give.
 
+    With --puzzle, --solve, --verify or a puzzle's case, it shows each step of a client puzzle. With
+    no other option, --puzzle gives the example in the puzzles' specification.
+
     A trace reveals the message, and secrets derived from the key. A seed repeats its nonces.
     Use a key that protects nothing.
     """
     options["no_desync"] = options["no_desync"] or None
     given = {name: options.pop(name) for name in Inputs.__annotations__ if name != "settings"}
-    inputs = Inputs(**given, settings=given_settings(options))
+    settings = {name: value for name, value in options.items() if name not in trace_puzzles.NAMES}
+    inputs, puzzle = (
+        Inputs(**given, settings=given_settings(settings)),
+        trace_puzzles.is_asked_for(),
+    )
     descriptors = [descriptor_of(path) for path in (png, output) if path]
     for wrong, problem in (
         (against and in_json, "--against and --json exclude each other"),
-        (case and inputs.given, "--case gives the key, the message and the randomness itself"),
+        (
+            case and (inputs.given or puzzle),
+            "--case gives the key, the message and the randomness itself",
+        ),
         (case_id is not None and not (case or against), "--id needs --case or --against"),
         (
             against and inputs.key and inputs.seed is None and not opens,
@@ -147,10 +164,13 @@ def trace(
         picture.new_figure()  # Without matplotlib, stop before any work.
 
     theirs: Any = read_json(against, None if case else case_id) if against else None
-    if not (case or inputs.given) and cases.has_key(theirs):
+    if not (case or inputs.given or puzzle) and (cases.has_key(theirs) or is_puzzle(theirs)):
         case, described = against, theirs
     else:
         described = read_json(case, case_id) if case else None
+    if puzzle or is_puzzle(described):
+        trace_puzzles.trace_puzzle(case, described, theirs)
+        return
     if not case and inputs.message is None and inputs.source is None:
         claim(STDIN, "input")
     backend = select(named)

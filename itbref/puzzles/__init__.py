@@ -8,6 +8,7 @@ from .beacons import fingerprint
 from .client import mint, solve
 from .gate import Gate
 from .master import generate_master, load_master, save_master
+from .messages import Message, inspect
 from .primes import PLAIN_PRIMES, PROTH_PRIMES, prime_id
 from .redis_store import RedisStore
 from .sqlite_store import SqliteStore
@@ -18,6 +19,7 @@ __all__ = [
     "PROTH_PRIMES",
     "Gate",
     "MemoryStore",
+    "Message",
     "NoReplayProtection",
     "PuzzleError",
     "RedisStore",
@@ -25,6 +27,7 @@ __all__ = [
     "Store",
     "fingerprint",
     "generate_master",
+    "inspect",
     "load_master",
     "mint",
     "prime_id",

@@ -4,6 +4,7 @@ import click
 
 from .calibrate import calibrate
 from .client import mint, solve
+from .inspect import inspect
 from .server import beacon, issue, keygen, verify
 
 EXAMPLE = """\b
@@ -15,7 +16,9 @@ Example:
 """
 
 
-@click.group(commands=[keygen, issue, beacon, solve, mint, verify, calibrate], epilog=EXAMPLE)
+@click.group(
+    commands=[keygen, issue, beacon, solve, mint, verify, inspect, calibrate], epilog=EXAMPLE
+)
 def puzzle() -> None:
     """Client puzzles: minimaLT and MSR.
 
