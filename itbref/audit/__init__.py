@@ -8,6 +8,7 @@
     keyless      the experiment that sees that bias with no key
     hashes       demonstrations: identities of the primitives
     sessions     demonstrations: the outer layers and the key file
+    puzzles*     demonstrations: the client puzzles; their server, and a meter of their cost
     catalogue    the list of them all
     coverage     the map of what the MAC covers
     report       the text that `itbref audit` prints

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..reference.revisions import REVISIONS
 from ..reference.stages import Backend
-from . import hashes, integrity, rotation, sessions, structure
+from . import hashes, integrity, puzzles, puzzles_costs, rotation, sessions, structure
 from .subject import NotApplicable, Shown, Specimen, Subject
 
 
@@ -93,5 +93,16 @@ FINDINGS = {
         Finding(hashes.aescmac_length_collision, "Frozen 17.17"),
         Finding(sessions.key_file_fits_other_revision, "Frozen 17.12, Session 10.1"),
         Finding(sessions.mode_does_not_imply_mac, "Session 10.2"),
+        Finding(puzzles.borrowed_tag, "Puzzles 12.4", PUZZLES),
+        Finding(puzzles.bearer_token, "Puzzles 12.5", PUZZLES),
+        Finding(puzzles.hint_helps_guesser, "Puzzles 12.6", PUZZLES),
+        Finding(puzzles_costs.abandoning_saves_work, "Puzzles 12.6", PUZZLES),
+        Finding(puzzles_costs.not_memory_hard, "Puzzles 12.7", PUZZLES),
+        Finding(puzzles_costs.lanes_save_work, "Puzzles 12.8", PUZZLES),
+        Finding(puzzles.roots_multiply, "Puzzles 12.8", PUZZLES),
+        Finding(puzzles.forgery_from_known_roots, "Puzzles 12.8", PUZZLES),
+        Finding(puzzles_costs.coarse_prices, "Puzzles 12.9", PUZZLES),
+        Finding(puzzles_costs.cost_spread, "Puzzles 12.12", PUZZLES),
+        Finding(puzzles_costs.proth_prime_saves_work, "Puzzles 12.13", PUZZLES),
     )
 }
