@@ -194,6 +194,7 @@ LINES = {
     "puzzle solve": "--service s",
     "puzzle mint": "--service s",
     "puzzle verify": GATE,
+    "puzzle inspect": "",
     "puzzle calibrate": "--backend absent",
 }
 
