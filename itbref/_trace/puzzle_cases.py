@@ -101,7 +101,7 @@ class Exchange:
     def _do(self, of_kind: int, op: str, backend: Backend, **given: Any) -> Step:
         """Trace the case that takes its inputs from these fields, and from our own."""
         scheme = "minimalt" if of_kind == minimalt.KIND else "msr"
-        fields = vars(self) | {"op": op, "primes": list(PRIMES)} | given
+        fields: Case = vars(self) | {"op": op, "primes": list(PRIMES)} | given
         for table in ("secrets", "beacons"):
             fields[table] = {str(key_id): value for key_id, value in fields[table].items()}
         return watch(scheme, {"op": op, **written(inputs_of(scheme, fields))}, backend)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from statistics import fmean, pstdev
+from typing import Final
 
 from ..puzzles import prime_id
 from ..puzzles.primes import DEFAULT_BITS, SIZES
@@ -18,7 +19,7 @@ from .subject import Shown, Specimen, needs
 
 PUZZLES, DIFFICULTY = 512, 8
 WIDE_SPREAD = 0.25  # a standard deviation, as a share of the mean
-LEAST_USEFUL_BITS = 1031  # Puzzles 8.1
+LEAST_USEFUL_BITS: Final = 1031  # Puzzles 8.1
 COARSE_STEP = 3
 LITTLE_MEMORY = 2**15  # bytes: a first-level cache
 

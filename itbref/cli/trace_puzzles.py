@@ -19,7 +19,7 @@ from ..backend.selection import select
 from ..puzzles import load_master, prime_id
 from ..puzzles.client import MAX_DIFFICULTY
 from ..puzzles.epochs import Epochs
-from ..puzzles.gate import EPOCH_LENGTH, by_id
+from ..puzzles.gate import EPOCH_LENGTH
 from ..puzzles.primes import kind_of
 from ..reference.puzzles import minimalt, msr
 from ..reference.puzzles.common import KEY_IDS, NONCE_SIZE, SECRET_SIZE, service_id
@@ -46,7 +46,13 @@ OPTIONS = (
     family_option("Of MSR's prime."),
     click.option("--quotient", is_flag=True, help="Add MSR's quotient."),
     click.option("--mint", is_flag=True, help="Mint the MSR solution, with no challenge."),
-    click.option("--master", type=Input("master"), metavar="FILE", help="From `puzzle keygen`."),
+    click.option(
+        "--master",
+        type=Input("master"),
+        multiple=True,
+        metavar="FILE",
+        help="From `puzzle keygen`.",
+    ),
     click.option(
         "--now", type=click.IntRange(0, 2**40), metavar="SECONDS", help="The server's Unix time."
     ),
@@ -114,12 +120,14 @@ def exchange_of(given: dict[str, Any]) -> Exchange:
         exchange.secrets = {exchange.key_id: drawn[:SECRET_SIZE]}
         exchange.nonce = drawn[SECRET_SIZE:]
     if given["master"]:
-        epochs = Epochs(load_master(given["master"]), service_id(exchange.service))
+        if len(given["master"]) > 1:
+            raise click.UsageError("a trace takes one --master: trace under each in turn")
+        epochs = Epochs(load_master(given["master"][0]), service_id(exchange.service))
         epoch = exchange.now // EPOCH_LENGTH
-        exchange.secrets = {
-            i: each.key for i, each in by_id(epochs.accepted_secrets(epoch)).items()
-        }
-        exchange.key_id, exchange.beacons = epoch % KEY_IDS, by_id(epochs.accepted_beacons(epoch))
+        secrets, beacons = epochs.accepted_secrets(epoch), epochs.accepted_beacons(epoch)
+        exchange.secrets = {e % KEY_IDS: secret.key for e, secret in secrets.items()}
+        exchange.beacons = {e % KEY_IDS: beacon for e, beacon in beacons.items()}
+        exchange.key_id = epoch % KEY_IDS
         warn(puzzle_text.SECRETS)
     return exchange
 

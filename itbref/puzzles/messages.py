@@ -1,6 +1,6 @@
 """Taking a challenge or a solution apart (Puzzles 4.3). This verifies nothing."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from ..errors import PuzzleError
 from ..reference.notation import Buffer
@@ -28,7 +28,7 @@ class Message(NamedTuple):
     nonce: bytes
     difficulty: int | None = None  # minimaLT's hidden bits
     prime_id: int | None = None
-    family: str | None = None  # of that prime
+    family: Literal["plain", "proth"] | None = None  # of that prime
     bits: int | None = None
     hint: bytes | None = None
     target: bytes | None = None
@@ -75,7 +75,8 @@ def with_prime(fields: Message, prime_id: int, message: bytes) -> Message:
     prime, interactive = PRIMES[prime_id], fields.kind in msr.INTERACTIVE_KINDS
     x_at = msr.CHALLENGE_SIZE if interactive else HEADER_SIZE
     q_at, tag = x_at + prime.size, message[HEADER_SIZE:x_at] or None
-    fields = fields._replace(prime_id=prime_id, family=prime.family, bits=prime.bits, tag=tag)
+    family = cast(Literal["plain", "proth"], prime.family)
+    fields = fields._replace(prime_id=prime_id, family=family, bits=prime.bits, tag=tag)
     if interactive and len(message) == x_at:
         return fields._replace(role="challenge")
     size = q_at + (prime.size if fields.kind & msr.QUOTIENT else 0)

@@ -258,6 +258,7 @@ def test_against_a_case():
         ("--puzzle msr --case msr", "--case gives"),
         ("--case msr --id beacon-epoch-0 --open", "--open does not go with a puzzle's case"),
         ("-m hello --bits 130", "--bits needs --puzzle"),
+        (f"--puzzle msr {SERVER} --master master", "takes one --master"),
         ("--solve 00", "--solve needs --service"),
         ("--verify 00 --service s", "--verify needs --master"),
         ("--solve 01 --service s --request r", "minimaLT challenge, which binds none"),
