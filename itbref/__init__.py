@@ -8,6 +8,15 @@ from .backend.selection import available_backends, default_backend
 from .cipher import Cipher
 from .errors import BackendError, DecryptionError, Error, KeyFileError, PuzzleError, SecurityWarning
 from .key import Key
+from .reference.names import (
+    DrbgName,
+    MacName,
+    ModeName,
+    OuterCipherName,
+    PrimitiveName,
+    ProfileName,
+    RevisionName,
+)
 from .reference.stages import Backend
 
 __all__ = [
@@ -16,10 +25,17 @@ __all__ = [
     "Cipher",
     "DecryptionError",
     "DelegatingBackend",
+    "DrbgName",
     "Error",
     "Key",
     "KeyFileError",
+    "MacName",
+    "ModeName",
+    "OuterCipherName",
+    "PrimitiveName",
+    "ProfileName",
     "PuzzleError",
+    "RevisionName",
     "SecurityWarning",
     "available_backends",
     "default_backend",

@@ -1,6 +1,5 @@
 """Reading JSON objects field by field, with errors that name the field and never its value."""
 
-import base64
 import re
 from collections.abc import Collection
 from typing import Any, NoReturn, Self, TypeVar
@@ -39,7 +38,7 @@ class Fields:
         self._path = path
 
     @classmethod
-    def parse(cls, text: str | bytes, limit: int) -> "Fields":
+    def parse(cls, text: str | bytes, limit: int) -> Self:
         """Return the object that `text` holds."""
         try:
             document = text.removeprefix("\ufeff") if isinstance(text, str) else text
@@ -54,13 +53,17 @@ class Fields:
         """Raise the error for a field."""
         raise KeyFileError(f"{self._path}{name}: {problem}") from None
 
+    def has(self, name: str) -> bool:
+        """Return whether a field is there to be taken."""
+        return name in self._values
+
     def optional(self, name: str, kind: type[T]) -> T:
         """Take a field that a writer leaves out when it is empty or zero."""
-        return self.required(name, kind) if name in self._values else kind()
+        return self.required(name, kind) if self.has(name) else kind()
 
     def required(self, name: str, kind: type[T]) -> T:
         """Take a field that must be there."""
-        if name not in self._values:
+        if not self.has(name):
             self.refuse(name, "the field is missing")
         value = self._values.pop(name)
         if type(value) is not kind:
@@ -85,17 +88,6 @@ class Fields:
         if len(digits) % 2 or not re.fullmatch("[0-9a-fA-F]*", digits):
             self.refuse(name, "must be an even number of hexadecimal digits")
         return bytes.fromhex(digits)
-
-    def base64(self, name: str, exact: bool) -> bytes:
-        """Take standard base64, with padding. If `exact`, its last digit's spare bits are zero."""
-        text = self.required(name, str)
-        try:
-            value = base64.b64decode(text, validate=True)
-        except ValueError:
-            self.refuse(name, "must be standard base64, with padding")
-        if exact and base64.b64encode(value).decode() != text:
-            self.refuse(name, "its last digit is damaged; restore the key from a copy")
-        return value
 
     def child(self, name: str) -> Self:
         """Take a nested object."""

@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
+import hmac
 import os
 import warnings
-from typing import Unpack
+from collections.abc import Sequence
+from typing import Unpack, cast
 
 from ._files import create_private, read_up_to
 from ._keyfile import generate, parse
 from ._keyfile.blob import Blob, serialise
 from ._keyfile.profiles import Settings
+from ._lazy import cached_property
 from .errors import KeyFileError, SecurityWarning
+from .reference.names import (
+    DrbgName,
+    MacName,
+    ModeName,
+    OuterCipherName,
+    PrimitiveName,
+    ProfileName,
+    RevisionName,
+)
+from .reference.notation import Buffer
 
 
 class Key:
     """Eight seeds and their parameters, with an optional MAC and outer layers. It is immutable.
 
-    Make one with `generate`, `load` or `from_json`. Its pickle holds its secrets in clear.
+    Make one with `generate`, `derive`, `load` or `from_json`. Two keys are equal if they have the
+    same secrets and settings. A key's pickle holds its secrets in clear.
     """
 
     def __init__(self, blob: Blob) -> None:
@@ -24,7 +38,7 @@ class Key:
         self._core = blob.session.core
 
     @classmethod
-    def generate(cls, *, profile: str | None = None, **settings: Unpack[Settings]) -> Key:
+    def generate(cls, *, profile: ProfileName | None = None, **settings: Unpack[Settings]) -> Key:
         """Return a new random key: by default `frozen`, `areion512`, `hmac-blake3` and a wrapper.
 
         `profile` names one of upstream's thirteen, and the settings override it. They are
@@ -35,14 +49,33 @@ class Key:
         Raises TypeError or ValueError for a wrong argument, and emits SecurityWarning for each
         weak choice.
         """
-        key = cls(generate.generate(profile, settings))
-        for weakness in generate.weaknesses(key._blob.session):
-            warnings.warn(weakness, SecurityWarning, stacklevel=2)
-        return key
+        return cls(with_warnings(generate.generate(profile, settings)))
+
+    @classmethod
+    def derive(
+        cls,
+        masters: Sequence[Buffer],
+        *,
+        profile: ProfileName | None = None,
+        parallax_master: Buffer | None = None,
+        wrapper_master: Buffer | None = None,
+        **settings: Unpack[Settings],
+    ) -> Key:
+        """Return the key that eight masters give, under the settings of `generate`.
+
+        Each master is a different random secret of 32 to 128 bytes, and never a password. Only the
+        first 32 bytes count; with a 128-bit primitive, 16 count and are enough. `parallax_master`
+        and `wrapper_master` replace the derived masters of those layers. Only `frozen` has derived
+        keys, and no answer from upstream confirms ours (docs/spec/itb-derived.md).
+
+        Raises TypeError or ValueError, and emits SecurityWarning, as `generate` does.
+        """
+        blob = generate.derive(masters, parallax_master, wrapper_master, profile, settings)
+        return cls(with_warnings(blob))
 
     @classmethod
     def from_json(
-        cls, text: str | bytes, revision: str | None = None, *, changed: bool = False
+        cls, text: str | bytes, revision: RevisionName | None = None, *, changed: bool = False
     ) -> Key:
         """Read a key file's content. Raises KeyFileError, which names the field at fault.
 
@@ -59,7 +92,11 @@ class Key:
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], revision: str | None = None, *, changed: bool = False
+        cls,
+        path: str | os.PathLike[str],
+        revision: RevisionName | None = None,
+        *,
+        changed: bool = False,
     ) -> Key:
         """Read a key file. Raises KeyFileError as `from_json` does, or OSError."""
         return cls.from_json(read_up_to(path, parse.MAX_SIZE), revision, changed=changed)
@@ -93,14 +130,14 @@ class Key:
         return Key(self._blob.relabelled())
 
     @property
-    def revision(self) -> str:
+    def revision(self) -> RevisionName:
         """The revision of the wire that this key writes and reads."""
         return self._core.revision.name
 
     @property
-    def primitives(self) -> tuple[str, ...]:
+    def primitives(self) -> tuple[PrimitiveName, ...]:
         """The primitive of each of the eight seeds."""
-        return tuple(seed.adapter.name for seed in self._core.seeds)
+        return tuple(cast(PrimitiveName, seed.adapter.name) for seed in self._core.seeds)
 
     @property
     def key_bits(self) -> int:
@@ -113,9 +150,9 @@ class Key:
         return self._core.nonce_bits
 
     @property
-    def mac(self) -> str | None:
+    def mac(self) -> MacName | None:
         """The name of the MAC. This, and not `mode`, decides whether wires are authenticated."""
-        return self._core.mac.name if self._core.mac else None
+        return cast(MacName, self._core.mac.name) if self._core.mac else None
 
     @property
     def barrier_fill(self) -> int:
@@ -138,9 +175,9 @@ class Key:
         return self._core.container_mode or None
 
     @property
-    def drbg(self) -> str | None:
+    def drbg(self) -> DrbgName | None:
         """The source of noise that upstream's tools would use. It changes nothing here."""
-        return self._blob.drbg or None
+        return cast(DrbgName, self._blob.drbg) if self._blob.drbg else None
 
     @property
     def lock_seed(self) -> bool:
@@ -148,16 +185,17 @@ class Key:
         return self._core.seeds.has_own_lock
 
     @property
-    def wrapper(self) -> str | None:
+    def wrapper(self) -> OuterCipherName | None:
         """The wrapper's cipher, if that layer is on."""
         wrapper = self._blob.session.wrapper
-        return wrapper.cipher.name if wrapper else None
+        return cast(OuterCipherName, wrapper.cipher.name) if wrapper else None
 
     @property
-    def palette(self) -> tuple[str, ...] | None:
+    def palette(self) -> tuple[OuterCipherName, ...] | None:
         """The ciphers of parallax, if that layer is on."""
         parallax = self._blob.session.parallax
-        return tuple(cipher.name for cipher in parallax.palette) if parallax else None
+        ciphers = parallax.palette if parallax else ()
+        return tuple(cast(OuterCipherName, cipher.name) for cipher in ciphers) or None
 
     @property
     def segment(self) -> int | None:
@@ -171,9 +209,9 @@ class Key:
         return self._blob.chunk_size
 
     @property
-    def mode(self) -> str:
+    def mode(self) -> ModeName:
         """The key file's mode, such as `streaming-aead`."""
-        return self._blob.mode
+        return cast(ModeName, self._blob.mode)
 
     @property
     def label(self) -> str:
@@ -185,12 +223,33 @@ class Key:
         """A one-way check of the secrets and the settings, which peers may compare openly."""
         return self._blob.check
 
+    @cached_property
+    def _digest(self) -> bytes:
+        return self._blob.digest
+
+    def __eq__(self, other: object) -> bool:
+        """Compare in constant time. The label and `drbg` change no wire, and do not count."""
+        if not isinstance(other, Key):
+            return NotImplemented
+        return hmac.compare_digest(self._digest, other._digest)
+
+    def __hash__(self) -> int:
+        """Hash a part of the fingerprint, which is no secret."""
+        return hash(self._digest[:8])
+
     def __reduce__(self) -> tuple[object, ...]:
         return Key.from_json, (self.to_json(), self.revision)
 
     def __repr__(self) -> str:
         primitives = "+".join(dict.fromkeys(self.primitives))
         return f"<Key {self.revision} {primitives} {self.key_bits} bits, mac={self.mac}>"
+
+
+def with_warnings(blob: Blob) -> Blob:
+    """Return a new key, and warn whoever called `Key` for it of each weak choice."""
+    for weakness in generate.weaknesses(blob.session):
+        warnings.warn(weakness, SecurityWarning, stacklevel=3)
+    return blob
 
 
 def insides(key: Key) -> Blob:

@@ -16,6 +16,7 @@ WIRE = tuple(
     f"reference.{name}"
     for name in ("record", "stream", "session", "frame", "outer.wrapper", "outer.parallax")
 )
+KEY_FILE = ("_fields", *(f"_keyfile.{name}" for name in ("parse", "spelling", "blob", "masters")))
 PUZZLES = (
     *(f"reference.puzzles.{name}" for name in ("common", "minimalt", "msr", "serving")),
     *(f"puzzles.{name}" for name in ("gate", "client", "beacons", "master")),
@@ -27,7 +28,7 @@ SENDING = r"def (seal\w*|wrap|write|encode|header|issue|issue_many|_choose|save_
 FUZZERS = {
     "wire": Fuzzer(16384, 85, WIRE),
     "payload": Fuzzer(1024, 85, WIRE),
-    "key_file": Fuzzer(8192, 85, ("_keyfile.parse", "_keyfile.blob", "_fields")),
+    "key_file": Fuzzer(8192, 85, KEY_FILE),
     "puzzles": Fuzzer(2048, 85, PUZZLES),
     "cobs_portable": Fuzzer(2048, 90),
     "cobs_avx2": Fuzzer(2048, 90, c_flags=("-DAVX2",)),

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 from unittest.mock import patch
 
-from itbref import Key, SecurityWarning
+from itbref import Key, MacName, SecurityWarning
 from itbref.reference.randomness import SeededRandom
 
 LAYERS = {"wrapper": "chacha20", "palette": ("blake2s", "aescmac", "blake3"), "segment": 5}
@@ -28,7 +28,7 @@ SETTINGS: list[dict[str, Any]] = [
     {"revision": "locksoup"},
     {"revision": "locksoup", "lock_seed": False, "nonce_bits": 256},
 ]
-MACS = ("hmac-blake3", "hmac-sha256", "kmac256")
+MACS: tuple[MacName, ...] = ("hmac-blake3", "hmac-sha256", "kmac256")
 
 with patch("os.urandom", SeededRandom(b"keys").read), warnings.catch_warnings():
     warnings.simplefilter("ignore", SecurityWarning)

@@ -10,7 +10,7 @@ from ..reference.notation import WORD, integers
 from ..reference.outer.ciphers import CIPHERS
 from ..reference.session import Session
 from ..reference.settings import DEFAULT_CHUNK_SIZE
-from .label import check_of, read_label
+from .label import CHECK_DIGITS, digest_of, read_label
 
 # Each pair is a mode with no MAC, and its counterpart with one.
 MESSAGE_MODES = ("singlemsg-nomac", "singlemsg-mac")
@@ -63,9 +63,14 @@ class Blob(NamedTuple):
         return read_label(self.label).check is not None
 
     @property
+    def digest(self) -> bytes:
+        """The hash of this key's secrets and settings (Session 2.4)."""
+        return digest_of(self.session, self.mode, self.chunk_size)
+
+    @property
     def check(self) -> str:
         """The check of this key, whatever its label holds."""
-        return check_of(self.session, self.mode, self.chunk_size)
+        return self.digest.hex()[:CHECK_DIGITS]
 
     def relabelled(self) -> "Blob":
         """Return the blob with its revision and its check as its label."""

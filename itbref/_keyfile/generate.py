@@ -4,12 +4,15 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from .._secrets import without_secrets
 from ..reference.chainhash import Seed
+from ..reference.derived import derive_session
 from ..reference.key import CoreKey
 from ..reference.macs import MACS, Mac
+from ..reference.names import MacName
+from ..reference.notation import Buffer
 from ..reference.outer.parallax import SEGMENTS, Parallax
 from ..reference.outer.wrapper import Wrapper
 from ..reference.primitives import Adapter
@@ -59,17 +62,18 @@ def revision_named(name: str) -> Revision:
     return REVISIONS[named("revision", name, REVISIONS)]
 
 
-def generate(profile: str | None, given: Settings) -> Blob:
+def generate(profile: str | None, given: Settings, caller: str = "generate") -> Blob:
     """Return a new key. What is `given` overrides the profile, and that the defaults."""
     for name in sorted(given.keys() - DEFAULTS.keys()):
-        raise TypeError(f"Key.generate() got an unexpected keyword argument {name!r}")
+        raise TypeError(f"Key.{caller}() got an unexpected keyword argument {name!r}")
     chosen = PROFILES[named("profile", profile, PROFILES)] if profile is not None else Settings()
     settings = DEFAULTS | chosen | given
 
     revision = revision_named(settings["revision"])
     if not revision.outer_ciphers and "wrapper" not in chosen | given:
         settings["wrapper"] = None
-    mode, settings["mac"] = mode_and_mac(revision, settings, given)
+    mode, mac = mode_and_mac(revision, settings, given)
+    settings["mac"] = cast(MacName | None, mac)
     core = new_core(os.urandom, revision, settings)
     generators = GENERATORS if revision.has_added_fields else ()
     return Blob(
@@ -81,6 +85,34 @@ def generate(profile: str | None, given: Settings) -> Blob:
         drbg=optional("drbg", settings["drbg"], generators, revision.name) or "",
         lists_hashes=len({seed.adapter for seed in core.seeds}) > 1,
     ).relabelled()
+
+
+def derive(
+    masters: Sequence[Buffer],
+    pm: Buffer | None,
+    wm: Buffer | None,
+    profile: str | None,
+    given: Settings,
+) -> Blob:
+    """Return the key that `generate` would, with each of its secrets derived from the masters."""
+    if isinstance(masters, str | Buffer) or not isinstance(masters, Sequence):
+        raise TypeError("masters must be a sequence of eight byte strings")
+    blob = generate(profile, given, "derive")
+    session = derive_session(
+        blob.session,
+        [secret_bytes("each of the masters", master) for master in masters],
+        None if pm is None else secret_bytes("parallax_master", pm),
+        None if wm is None else secret_bytes("wrapper_master", wm),
+    )
+    return blob._replace(session=session).relabelled()
+
+
+def secret_bytes(argument: str, secret: Buffer) -> bytes:
+    """Return a copy of any buffer's bytes."""
+    try:
+        return memoryview(secret).tobytes()
+    except TypeError:
+        raise TypeError(f"{argument} must be bytes, and not {type(secret).__name__}") from None
 
 
 def mode_and_mac(revision: Revision, settings: Settings, given: Settings) -> tuple[str, str | None]:

@@ -40,7 +40,7 @@ def read_label(text: str) -> Label:
     return Label()
 
 
-def check_of(session: Session, mode: str, chunk_size: int) -> str:
+def digest_of(session: Session, mode: str, chunk_size: int) -> bytes:
     """Hash the values of a key's secrets, and of the settings that decide its wire."""
     core, wrapper, parallax = session.core, session.wrapper, session.parallax
     items: list[bytes | str | int] = ["itbref key check", core.revision.name, mode, chunk_size]
@@ -57,5 +57,4 @@ def check_of(session: Session, mode: str, chunk_size: int) -> str:
         items += "parallax", palette, parallax.segment, parallax.master
 
     encoded = (item if isinstance(item, bytes) else str(item).encode() for item in items)
-    digest = hashlib.sha256(b"".join(be(len(item), 4) + item for item in encoded))
-    return digest.hexdigest()[:CHECK_DIGITS]
+    return hashlib.sha256(b"".join(be(len(item), 4) + item for item in encoded)).digest()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .._fields import Fields
 from ..errors import SettingError
 from ..reference.chainhash import Seed
 from ..reference.key import CoreKey
@@ -27,6 +26,7 @@ from .blob import (
     Blob,
 )
 from .label import Label, read_label
+from .spelling import BlobFields
 
 MAX_SIZE = 2**20
 MAX_LABEL = 16_384
@@ -36,10 +36,10 @@ MAX_MAC_KEY = 128
 # What upstream's tools write today, and so what a key is taken for if nothing says otherwise.
 ASSUMED_REVISION = FROZEN
 
-# Each outer layer's master, and then its fields in the profile.
-LAYER_FIELDS: dict[str, dict[str, type[Any]]] = {
-    "parallax": {"pm": str, "palette": list, "segment": int},
-    "wrapper": {"wm": str, "outer": str},
+# Each outer layer's master, and its fields in the profile.
+LAYER_FIELDS: dict[str, tuple[str, dict[str, type[Any]]]] = {
+    "parallax": ("pm", {"palette": list, "segment": int}),
+    "wrapper": ("wm", {"outer": str}),
 }
 
 # The field that holds each setting whose rule is the reference's.
@@ -63,12 +63,12 @@ REMEDY = (
 
 def parse(text: str | bytes, requested: Revision | None, changed: bool = False) -> Blob:
     """Return the blob in `text`, or raise KeyFileError. One that is `changed` gets a new label."""
-    outer = Fields.parse(text, MAX_SIZE)
+    outer = BlobFields.parse(text, MAX_SIZE)
     outer.one_of("v", (2,))
     profile, keys = outer.child("p"), outer.child("ib")
 
-    name = profile.optional("name", str)
-    if len(name.encode(errors="replace")) > MAX_LABEL:
+    name = profile.text("name")
+    if len(name.encode()) > MAX_LABEL:
         profile.refuse("name", f"must be at most {MAX_LABEL} bytes")
     label = read_label(name)
     if changed and (requested or label.revision):
@@ -99,7 +99,7 @@ def parse(text: str | bytes, requested: Revision | None, changed: bool = False) 
     return blob.relabelled() if changed else blob
 
 
-def read_revision(profile: Fields, label: Label, requested: Revision | None) -> Revision:
+def read_revision(profile: BlobFields, label: Label, requested: Revision | None) -> Revision:
     """Return the revision that the label and the caller agree on."""
     if label.is_damaged:
         remedy = REMEDY if label.revision else f"{REMEDY}, and give its revision"
@@ -113,7 +113,7 @@ def read_revision(profile: Fields, label: Label, requested: Revision | None) -> 
     return named
 
 
-def read_added_fields(profile: Fields) -> str:
+def read_added_fields(profile: BlobFields) -> str:
     """Check the fields that must be zero, and return `p.drbg` (Session 2.2)."""
     for name in ("nonce_bits", "barrier_fill", "container_mode"):
         if profile.optional(name, int):
@@ -124,7 +124,11 @@ def read_added_fields(profile: Fields) -> str:
 
 
 def read_core(
-    profile: Fields, keys: Fields, revision: Revision, adapters: Sequence[Adapter], tag_stub: int
+    profile: BlobFields,
+    keys: BlobFields,
+    revision: Revision,
+    adapters: Sequence[Adapter],
+    tag_stub: int,
 ) -> CoreKey:
     """Return the core cipher's key."""
     if keys.optional("v", int) > 1:
@@ -145,7 +149,7 @@ def read_core(
     return core
 
 
-def read_interlock(profile: Fields, settings: Fields, revision: Revision) -> int:
+def read_interlock(profile: BlobFields, settings: BlobFields, revision: Revision) -> int:
     """Return the interlock's width, which a blob gives twice (Session 2)."""
     names = [str(bits) for bits in revision.interlocks]
     if not revision.has_added_fields:
@@ -157,10 +161,10 @@ def read_interlock(profile: Fields, settings: Fields, revision: Revision) -> int
     return int(name)
 
 
-def read_adapters(profile: Fields, revision: Revision) -> tuple[list[Adapter], bool]:
+def read_adapters(profile: BlobFields, revision: Revision) -> tuple[list[Adapter], bool]:
     """Return the primitive of each seed, and whether the file lists all eight."""
     width = profile.one_of("width", (128, 256, 512))
-    single, several = profile.optional("hash", str), profile.optional("hashes", list)
+    single, several = profile.optional("hash", str), profile.names("hashes")
     if bool(single) == bool(several):
         profile.refuse("hash", "exactly one of this and p.hashes must be set")
     field, names = ("hash", [single] * 8) if single else ("hashes", several)
@@ -174,7 +178,7 @@ def read_adapters(profile: Fields, revision: Revision) -> tuple[list[Adapter], b
 
 
 def read_seeds(
-    profile: Fields, keys: Fields, revision: Revision, adapters: Sequence[Adapter]
+    profile: BlobFields, keys: BlobFields, revision: Revision, adapters: Sequence[Adapter]
 ) -> Seeds:
     """Return the eight seeds."""
     bits = profile.one_of("keybits", seed_sizes(adapters[0].width))
@@ -192,19 +196,20 @@ def read_seeds(
 
         if len(fixed_key) != adapter.key_size:
             keys.refuse(key_field, f"must be {adapter.key_size} bytes for {adapter.name}")
-        if len(words) != bits // 64 or not all(map(is_decimal_word, words)):
+        components = b"".join(map(read_word, words))
+        if not 64 * len(words) == 8 * len(components) == bits:
             keys.refuse(field, f"must be {bits // 64} decimal strings, each below 2^64")
-        components = b"".join(le(int(word), WORD) for word in words)
         seeds[field] = Seed(adapter, fixed_key, components)
     return Seeds(*seeds.values())
 
 
-def is_decimal_word(word: object) -> bool:
-    """Return whether `word` spells a 64-bit integer."""
-    return isinstance(word, str) and bool(re.fullmatch("[0-9]{1,20}", word)) and int(word) < 2**64
+def read_word(word: object) -> bytes:
+    """Return the bytes of the 64-bit integer that `word` spells, or none if it spells none."""
+    digits = isinstance(word, str) and re.fullmatch("0*([0-9]{1,20})", word)
+    return le(int(digits[1]), WORD) if digits and int(digits[1]) < 2**64 else b""
 
 
-def read_mac(profile: Fields, keys: Fields) -> Mac | None:
+def read_mac(profile: BlobFields, keys: BlobFields) -> Mac | None:
     """Return the MAC, if there is one."""
     name, key = profile.optional("mac", str), keys.hexadecimal("mac_key")
     if name:
@@ -224,27 +229,32 @@ def read_mac(profile: Fields, keys: Fields) -> Mac | None:
         keys.refuse("mac_key", str(error))
 
 
-def is_on(outer: Fields, profile: Fields, revision: Revision, layer: str) -> bool:
+def is_on(outer: BlobFields, profile: BlobFields, revision: Revision, layer: str) -> bool:
     """Return whether an outer layer is on. If it is off, its fields must be empty or absent."""
-    on = profile.required(layer, bool)
-    if on and not revision.outer_ciphers:
-        profile.refuse(layer, f"{revision.name} has no outer layers")
-    for name, kind in () if on else LAYER_FIELDS[layer].items():
-        if (fields := outer if name in ("pm", "wm") else profile).optional(name, kind):
-            fields.refuse(name, f"is set, but p.{layer} is false")
-    return on
+    if profile.optional(layer, bool):
+        if not revision.outer_ciphers:
+            profile.refuse(layer, f"{revision.name} has no outer layers")
+        return True
+    # Taking the layer for off would silently drop one that the rest of the file describes.
+    (master, settings), problem = LAYER_FIELDS[layer], f"is set, but p.{layer} is false or absent"
+    if outer.binary(master):
+        outer.refuse(master, problem)
+    for name, kind in settings.items():
+        if profile.optional(name, kind):
+            profile.refuse(name, problem)
+    return False
 
 
-def read_master(outer: Fields, name: str, label: Label) -> bytes:
+def read_master(outer: BlobFields, name: str, label: Label) -> bytes:
     """Return the master of a layer that is on."""
-    master = outer.base64(name, exact=label.check is not None)
+    master = outer.binary(name, exact=label.check is not None)
     if len(master) not in MASTER_SIZES:
         outer.refuse(name, "must be 32 to 128 bytes")
     return master
 
 
 def read_layers(
-    outer: Fields, profile: Fields, revision: Revision, label: Label
+    outer: BlobFields, profile: BlobFields, revision: Revision, label: Label
 ) -> tuple[Parallax | None, Wrapper | None]:
     """Return each outer layer, if it is on."""
     ciphers, parallax, wrapper = revision.outer_ciphers, None, None

@@ -1,27 +1,36 @@
 """The settings of a new key, and upstream's thirteen named sets of them (Session 8)."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import TypedDict, cast
+
+from ..reference.names import (
+    DrbgName,
+    MacName,
+    ModeName,
+    OuterCipherName,
+    PrimitiveName,
+    RevisionName,
+)
 
 
 class Settings(TypedDict, total=False):
-    """The arguments of `Key.generate`. docs/usage.md gives the values of each."""
+    """The arguments of `Key.generate` and `Key.derive`. docs/usage.md gives the values of each."""
 
-    revision: str
-    primitive: str | Sequence[str]
+    revision: RevisionName
+    primitive: PrimitiveName | Sequence[PrimitiveName]
     key_bits: int
     nonce_bits: int
-    mac: str | None
+    mac: MacName | None
     chunk_size: int
     barrier_fill: int
     tag_stub: int | None
-    mode: str | None
+    mode: ModeName | None
     container_mode: int | None
     interlock: int | None
-    drbg: str | None
+    drbg: DrbgName | None
     lock_seed: bool
-    wrapper: str | None
-    palette: Sequence[str] | None
+    wrapper: OuterCipherName | None
+    palette: Sequence[OuterCipherName] | None
     segment: int | None
 
 
@@ -59,9 +68,9 @@ CORE_SETTINGS = {
 LAYERS = Settings(wrapper="chacha20", palette=("aescmac", "chacha20", "blake3"))
 
 
-def profile(mode: str, primitives: str, layers: bool = True) -> Settings:
+def profile(mode: ModeName, primitives: str, layers: bool = True) -> Settings:
     """Return a profile. Its primitives repeat until each of the eight seeds has one."""
-    eight = (8 * primitives.split())[:8]
+    eight = cast(list[PrimitiveName], (8 * primitives.split())[:8])
     settings = Settings(mode=mode, primitive=eight, chunk_size=2**24)
     return settings | (LAYERS if layers else Settings(wrapper=None))
 

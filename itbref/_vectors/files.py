@@ -14,7 +14,7 @@ from .._harness.values import Mismatch, shorten
 from ..errors import Error
 from ..reference.revisions import FROZEN, REVISIONS, Revision
 from ..reference.stages import Backend
-from . import check_calls, check_hashes, check_outer, check_puzzles, check_wires, shapes
+from . import check_calls, check_hashes, check_outer, check_puzzles, check_wires, derived, shapes
 from . import check_stages as stages
 from .cases import Case, Check, Operation, compare, known
 from .questions import Topic, examine
@@ -87,6 +87,7 @@ SCHEMAS: dict[str, dict[str, Kind]] = {
         "digests": DIGEST,
     },
     "itb-session/1": {"cases": OUTER},
+    derived.SCHEMA: {"cases": Kind(derived.shape, [derived.secrets], on_backend=False)},
     check_calls.SCHEMA: {"cases": Kind(check_calls.call_shape, own_check=check_calls.check_call)},
     "minimalt/1": {"cases": puzzle(shapes.MINIMALT, check_puzzles.MINIMALT)},
     "msr/1": {

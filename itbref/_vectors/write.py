@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._atomic import write_public
 from ..reference.revisions import FROZEN, INTERLOCKED, LOCKSOUP, Revision
-from . import write_frozen, write_locksoup, write_outer, write_puzzles, write_triple
+from . import derived, write_frozen, write_locksoup, write_outer, write_puzzles, write_triple
 from . import write_stages as stages
 from .cases import Case, completed
 from .files import SCHEMAS
@@ -77,6 +77,7 @@ FILES = {
         {"cases": write_locksoup.wires, "digests": write_locksoup.digests},
     ),
     "itb-session.json": File("itb-session/1", INTERLOCKED, {"cases": write_outer.cases}),
+    "itb-derived-frozen.json": File(derived.SCHEMA, FROZEN, {"cases": derived.cases}),
     "minimalt.json": File("minimalt/1", None, {"cases": write_puzzles.minimalt_cases}),
     "msr.json": File(
         "msr/1", None, {"primes": write_puzzles.primes, "cases": write_puzzles.msr_cases}

@@ -5,10 +5,9 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Protocol, Unpack
+from typing import Any, Protocol
 
 from .._keyfile.generate import with_new_secrets
-from .._keyfile.profiles import Settings
 from ..errors import BackendError, SecurityWarning
 from ..key import Key, insides
 from .plan import MIB, SHORT_MESSAGE, Effort
@@ -40,10 +39,11 @@ def random_message(size: int) -> bytes:
     return os.urandom(size)
 
 
-def throwaway_key(**settings: Unpack[Settings]) -> Key:
+def throwaway_key(**settings: Any) -> Key:
     """Return a new key with no warning that it is weak, and no wrapper unless one is asked for."""
     with warnings.catch_warnings(action="ignore", category=SecurityWarning):
-        return Key.generate(**Settings(wrapper=None) | settings)
+        settings.setdefault("wrapper", None)
+        return Key.generate(**settings)
 
 
 def twin(key: Key) -> Key:

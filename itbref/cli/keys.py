@@ -5,11 +5,17 @@ from typing import Any
 
 import click
 
+from .._files import read_up_to
+from .._keyfile.masters import MAX_SIZE, parse_masters
 from .._keyfile.profiles import PROFILES
 from .._text import printable
+from ..errors import KeyFileError
 from ..key import Key, insides
+from ..reference.derived import MasterError
+from ..reference.names import RevisionName
 from ..reference.settings import Seeds
-from .options import PATH, load_key, new_key_option, revision_option
+from .claims import Input
+from .options import PATH, load_key, naming, new_key_option, revision_option
 from .settings import OPTIONS, given_settings, setting_options, wrong_settings_as_usage
 
 KEYGEN_EPILOG = f"""\b
@@ -19,17 +25,36 @@ Profiles:
 Examples:
   itbref keygen --primitive blake3 --key-bits 2048 -o my.key
   itbref keygen --profile streaming-aead-triple-mac-v1 -o layered.key
+  itbref keygen --masters masters.txt -o shared.key
 """
 
 
 @click.command(epilog=KEYGEN_EPILOG)
 @setting_options(OPTIONS)
+@click.option(
+    "--masters",
+    type=Input("file of masters"),
+    metavar="FILE",
+    help="Derive the key from the eight masters in FILE, each on its own line in hexadecimal."
+    " Give - for standard input.",
+)
 @new_key_option
-def keygen(output: Path, **options: Any) -> None:
-    """Write a new key. It never overwrites a file."""
+def keygen(masters: Path | None, output: Path, **options: Any) -> None:
+    """Write a new key, which is random or derived from masters. It never overwrites a file."""
+    settings = given_settings(options)
     with wrong_settings_as_usage():
-        key = Key.generate(**given_settings(options))
+        key = derived_key(masters, settings) if masters else Key.generate(**settings)
     key.save(output)
+
+
+def derived_key(path: Path, settings: dict[str, Any]) -> Key:
+    """Return the key that a file of masters gives. An error in those names the file."""
+    with naming(path, KeyFileError):
+        masters, pm, wm = parse_masters(read_up_to(path, MAX_SIZE))
+        try:
+            return Key.derive(masters, parallax_master=pm, wrapper_master=wm, **settings)
+        except MasterError as error:
+            raise KeyFileError(str(error)) from None
 
 
 @click.command(epilog="\b\nExample:\n  itbref inspect my.key")
@@ -89,7 +114,7 @@ def rekey(path: Path, revision: str | None, output: Path) -> None:
 @revision_option
 @click.option("--changed", is_flag=True, help="KEY was edited on purpose: ignore its old check.")
 @new_key_option
-def relabel(path: Path, revision: str | None, changed: bool, output: Path) -> None:
+def relabel(path: Path, revision: RevisionName | None, changed: bool, output: Path) -> None:
     """Write a copy of a key whose label holds its revision and a check, as a new key's does.
 
     The copy opens the same files, and is refused if it is ever damaged. KEY is left as it is.

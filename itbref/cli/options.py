@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import click
 
@@ -12,6 +12,7 @@ from .._keyfile.generate import listed_name
 from .._paths import descriptor_of
 from ..errors import Error, KeyFileError
 from ..key import Key
+from ..reference.names import RevisionName
 from ..reference.revisions import REVISIONS
 from .claims import Folder, Input, Output
 
@@ -82,4 +83,4 @@ def naming(path: Path, kind: type[Error]) -> Iterator[None]:
 def load_key(path: Path, revision: str | None) -> Key:
     """Read a key."""
     with naming(path, KeyFileError):
-        return Key.load(path, revision)
+        return Key.load(path, cast(RevisionName | None, revision))

@@ -5,6 +5,7 @@ Locksoup and Session. Begin with `seal_record` in record.py. The default wire ne
 
     notation          the specification's symbols               Frozen 1
     settings, key     what a key holds, and its rules           Frozen 2
+    names             the names in a key's settings, as types
     primitives/       the keyed hashes H                        Frozen 3
     macs              the three MACs                            Frozen 4
     chainhash         ChainHash                                 Frozen 5
@@ -19,6 +20,7 @@ Locksoup and Session. Begin with `seal_record` in record.py. The default wire ne
     randomness        where nonces, fill and noise come from    Frozen 13.4
     stream            messages and streams                      Frozen 14
     session, outer/   a whole file: the wrapper and parallax    Session 1 to 7
+    derived           a whole key from eight masters            Derived 1 to 3
 
 `stages` and `plans` list the steps that a backend may replace, `workspace` holds their buffers, and
 `reading` cuts up inputs. The rest of revisions/ says how the two older wires differ. The client

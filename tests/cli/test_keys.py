@@ -4,14 +4,17 @@ import os
 import re
 import shutil
 import stat
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from commands import fails, run, succeeds
 from promises import PLAINTEXT, RELEASED
 
 import itbref
 from itbref._keyfile.profiles import PROFILES
+from itbref.cli import main
 
 
 @pytest.fixture(autouse=True)
@@ -168,3 +171,88 @@ def test_a_changed_key_is_refused_with_a_remedy_that_works():
     assert run(re.findall("`itbref (.*?)`", message)[0]).returncode == 0
     assert itbref.Key.load("NEW").chunk_size == 2000
     assert succeeds("decrypt -k NEW", itbref.Cipher(key).encrypt(b"data")) == b"data"
+
+
+MASTERS = [bytes(range(32 * i, 32 * i + 32)) for i in range(8)]
+LINES = [master.hex() for master in MASTERS]
+
+
+def derive(lines, options="--primitive blake3", ending="\n", encoding="utf-8"):
+    Path("masters").write_bytes(ending.join(lines).encode(encoding))
+    return CliRunner().invoke(main, f"keygen --masters masters {options} -o key".split())
+
+
+def test_keygen_derives_the_librarys_key_from_a_file_or_a_pipe():
+    profile = "streaming-aead-triple-mac-mixed-v1"
+    expected = itbref.Key.derive(MASTERS, profile=profile, nonce_bits=256).to_json()
+    options = f"--profile {profile} --nonce-bits 256"
+    result = derive(LINES, options)
+    assert (result.exit_code, result.output, Path("key").read_text()) == (0, "", expected)
+    assert stat.S_IMODE(Path("key").stat().st_mode) == 0o600
+    piped = succeeds(f"keygen --masters - {options} -o -", Path("masters").read_bytes())
+    assert piped.decode() == expected
+    assert "is also the file of masters" in fails("keygen --masters masters -o masters")
+
+
+@pytest.mark.parametrize(
+    ("lines", "ending", "encoding"),
+    [
+        ([*LINES, ""], "\r\n", "utf-8-sig"),
+        (LINES, "\r\n", "utf-16"),
+        (LINES, "\r", "utf-16-be"),
+        (["# für uns", "", *(f"\t{line.upper()}\xa0 # one" for line in LINES)], "\n\n", "utf-8"),
+        (["# für uns", *(f"0x{line}" for line in LINES)], "\n", "cp1252"),
+    ],
+    ids=range(5),
+)
+def test_a_file_of_masters_as_editors_save_it(lines, ending, encoding):
+    assert derive(lines, ending=ending, encoding=encoding).exit_code == 0
+    assert itbref.Key.load("key") == itbref.Key.derive(MASTERS, primitive="blake3")
+
+
+def test_a_file_may_give_the_masters_of_the_layers():
+    pm, wm, profile = b"p" * 32, b"w" * 40, "singlemsg-triple-mac-mixed-v1"
+    derive([f"wm = {wm.hex()}", *LINES, f"PM:{pm.hex()}"], f"--profile {profile}")
+    expected = itbref.Key.derive(MASTERS, profile=profile, parallax_master=pm, wrapper_master=wm)
+    assert itbref.Key.load("key") == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ([], "there must be 8 masters, one for each seed, and not 0"),
+        (LINES[:7], "and not 7"),
+        ([*LINES[:7], LINES[7][:-2]], "master 8 of 8 (start3) must have 32 to 128 bytes"),
+        ([*LINES[:7], LINES[7][:-1]], "line 8: has an odd number"),
+        ([*LINES[:7], LINES[0]], "must differ in their first 32 bytes"),
+        ([f"0{i} {line}" for i, line in enumerate(LINES)], "line 1: must be one master"),
+        (["", ",".join(LINES)], "line 2: must be one master"),
+        ([b64encode(master).decode() for master in MASTERS], "in hexadecimal"),
+        ([*LINES, f"wm={LINES[0]}", f"wm={LINES[1]}"], "line 10: wm appears twice"),
+        ([*LINES, f"pm={LINES[0]}"], "a parallax master is given, but that layer is off"),
+        ([*LINES, "#" * 2**16], "larger than 65536 bytes"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_file_of_masters_is_named_and_not_quoted(lines, cause):
+    result = derive(lines)
+    assert (result.exit_code, Path("key").exists()) == (1, False)
+    assert result.output.startswith("Error: masters: ")
+    assert cause in result.output
+    assert not re.search(r"\w{12}", result.output)
+
+
+@pytest.mark.parametrize("option", ["--revision locksoup", "--key-bits 100"])
+def test_a_wrong_setting_is_no_fault_of_the_masters(option):
+    result = derive(LINES, option)
+    assert result.exit_code == 2
+    assert f"Error: {option.split()[0][2:]} " in result.output
+
+
+@pytest.mark.parametrize("given", [LINES[:1], LINES, [",".join(LINES)], ["\n".join(LINES)]])
+def test_masters_are_not_taken_from_the_command_line(given):
+    result = CliRunner().invoke(main, ["keygen", "-o", "key", "--masters", *given])
+    assert result.exit_code in (1, 2)
+    assert not Path("key").exists()
+    assert "not shown" in result.output
+    assert not re.search("[0-9a-f]{8}", result.output)

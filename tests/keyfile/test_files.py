@@ -230,7 +230,7 @@ def test_equal_masters():
         ("p.chunk", 2**28 + 1),
         ("p.chunk", 1.5),
         ("p.chunk", True),
-        ("p.wrapper", ABSENT),
+        ("p.wrapper", "false"),
         ("p.outer", "blake3"),
         ("p.segment", 4093),
         ("p.drbg", "rand"),

@@ -18,6 +18,7 @@ DOCUMENTS = {
     "Interlocked": "itb-interlocked.md",
     "Locksoup": "itb-locksoup.md",
     "Session": "itb-session.md",
+    "Derived": "itb-derived.md",
     "Puzzles": "puzzles.md",
 }
 NAMES = {file: name for name, file in DOCUMENTS.items()}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
 
@@ -55,7 +55,7 @@ def need(run: Run, interlock: int = 0) -> Need:
     return Need(run.fastest, shape)
 
 
-def cipher(run: Run, threads: int = 1, **changes: Unpack[profiles.Settings]) -> Cipher:
+def cipher(run: Run, threads: int = 1, **changes: Any) -> Cipher:
     """Return the cipher of a default key, with some changes."""
     return run.cipher(need(run), throwaway_key(**changes), threads)
 

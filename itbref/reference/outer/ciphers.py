@@ -27,9 +27,14 @@ class OuterCipher(ABC):
     block_size: int
     max_blocks: int = 2**64  # of one keystream
 
+    @property
+    def master_size(self) -> int:
+        """The bytes at the beginning of a master that Derive uses."""
+        return min(self.key_size, 32)
+
     def derive(self, master: bytes, label: str, length: int) -> bytes:
         """Return Derive(name, master, label, length). Raises ValueError for a short master."""
-        needed = min(self.key_size, 32)
+        needed = self.master_size
         if len(master) < needed:
             raise ValueError(f"{self.name} needs a master of {needed} bytes or more")
         return self.expand(master[:needed], label.encode("ascii"), length)

@@ -15,6 +15,7 @@ from ..chainhash import Counted, Seed
 from ..desync import Layer1, Layer2
 from ..interlock import Deal
 from ..macs import TAG_SIZE
+from ..names import RevisionName
 from ..notation import WORD, ceil_div, chunks, integer, integers, le
 from ..outer.ciphers import CIPHERS, OuterCipher
 from ..paths import cuts, rotated
@@ -40,7 +41,7 @@ MAX_DRAWS = 100  # of the main nonce. Only a scripted source can use them up.
 class Frozen:
     """All that the pipeline asks about a key's wire."""
 
-    name = "frozen"
+    name: RevisionName = "frozen"
     weakness: str | None = None  # what is at stake for someone who chooses this revision
 
     # Keys.
@@ -52,6 +53,7 @@ class Frozen:
     modes_without_desync: tuple[int, ...] = (1, 2)  # in which Layers I and II can be turned off
     seeds_may_repeat = False
     has_added_fields = True  # in a key file: `drbg`, `interlock`, and three that must be zero
+    has_derived_keys = True  # from eight masters
 
     def check_interlock(self, bits: int) -> int:
         """Return a size of the interlock, if the revision has it."""

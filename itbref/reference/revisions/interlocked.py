@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..chainhash import Counted, Seed
+from ..names import RevisionName
 from ..outer.ciphers import OuterCipher
 from ..pixels import Region
 from ..settings import Parameters
@@ -19,7 +20,7 @@ from .outline import Outline
 class Interlocked(Frozen):
     """Two nonces in the header, a 48-bit interlock, and one start pixel in each region."""
 
-    name = "interlocked"
+    name: RevisionName = "interlocked"
     weakness = (
         "the interlocked revision's MAC does not cover the interlock nonce,"
         " so an altered file can pass it and decrypt to other data"
@@ -31,6 +32,7 @@ class Interlocked(Frozen):
     container_modes = ()
     modes_without_desync = ()
     has_added_fields = False
+    has_derived_keys = False
 
     message_is_stream = False
     stream_prefix_size = 32
