@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..reference.revisions import REVISIONS
 from ..reference.stages import Backend
-from . import hashes, integrity, rotation, sessions, structure
+from . import derived, hashes, integrity, rotation, sessions, structure
 from .subject import NotApplicable, Shown, Specimen, Subject
 
 
@@ -93,5 +93,7 @@ FINDINGS = {
         Finding(hashes.aescmac_length_collision, "Frozen 17.17"),
         Finding(sessions.key_file_fits_other_revision, "Frozen 17.12, Session 10.1"),
         Finding(sessions.mode_does_not_imply_mac, "Session 10.2"),
+        Finding(derived.truncated_masters, "Derived 4.1", DERIVED),
+        Finding(derived.profiles_share_seeds, "Derived 4.2", DERIVED),
     )
 }
