@@ -43,7 +43,7 @@ def keygen(masters: Path | None, output: Path, **options: Any) -> None:
     """Write a new key, which is random or derived from masters. It never overwrites a file."""
     settings = given_settings(options)
     with wrong_settings_as_usage():
-        key = derived_key(masters, settings) if masters else Key.generate(**settings)
+        key = Key.generate(**settings) if masters is None else derived_key(masters, settings)
     key.save(output)
 
 

@@ -1,13 +1,13 @@
 """Every secret of a session, computed from eight masters (itb-derived.md)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 
 from .chainhash import Seed
 from .notation import xor
-from .outer.ciphers import CIPHERS, MASTER_SIZES, OuterCipher
+from .outer.ciphers import CIPHERS, MASTER_SIZES
 from .primitives import Adapter
 from .session import Session
 from .settings import Seeds
@@ -27,23 +27,13 @@ class MasterError(ValueError):
         self.refusal = refusal  # the rule's number
 
 
-@dataclass(frozen=True)
 class Slot:
     """The place of one seed, with its primitive and its master (Derived 1)."""
 
-    index: int
-    adapter: Adapter
-    master: bytes = field(repr=False)
-
-    @property
-    def cipher(self) -> OuterCipher:
-        """c_i."""
-        return CIPHERS.get(self.adapter.name) or CIPHERS[CIPHER_OF_WIDTH[self.adapter.width]]
-
-    @property
-    def counted(self) -> int:
-        """u_i: the bytes at the beginning of the master that are used."""
-        return self.cipher.master_size
+    def __init__(self, index: int, adapter: Adapter, master: bytes) -> None:
+        self.index, self.adapter, self.master = index, adapter, master
+        self.cipher = CIPHERS.get(adapter.name) or CIPHERS[CIPHER_OF_WIDTH[adapter.width]]  # c_i
+        self.counted = self.cipher.master_size  # u_i
 
     def derive(self, role: str, length: int) -> bytes:
         """Return D(i, role, length)."""
