@@ -80,7 +80,7 @@ def test_bench_takes_every_setting_of_keygen():
     def flags(name):
         return {flag for p in main.commands[name].params for flag in p.opts + p.secondary_opts}
 
-    assert flags("keygen") <= flags("bench")
+    assert flags("keygen") - {"--masters"} <= flags("bench")  # Masters are no setting.
 
 
 @pytest.mark.parametrize(
