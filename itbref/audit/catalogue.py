@@ -5,7 +5,18 @@ from typing import Any, Literal, NamedTuple
 
 from ..reference.revisions import REVISIONS
 from ..reference.stages import Backend
-from . import hashes, integrity, nonces, puzzles, puzzles_costs, rotation, seeds, sessions, structure
+from . import (
+    derived,
+    hashes,
+    integrity,
+    nonces,
+    puzzles,
+    puzzles_costs,
+    rotation,
+    seeds,
+    sessions,
+    structure,
+)
 from .subject import NotApplicable, Shown, Specimen, Subject
 
 
@@ -112,5 +123,7 @@ FINDINGS = {
         Finding(puzzles_costs.coarse_prices, "Puzzles 12.9", PUZZLES),
         Finding(puzzles_costs.cost_spread, "Puzzles 12.12", PUZZLES),
         Finding(puzzles_costs.proth_prime_saves_work, "Puzzles 12.13", PUZZLES),
+        Finding(derived.truncated_masters, "Derived 4.1", DERIVED),
+        Finding(derived.profiles_share_seeds, "Derived 4.2", DERIVED),
     )
 }
