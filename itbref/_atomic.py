@@ -15,6 +15,8 @@ PRIVATE, PUBLIC = 0o600, 0o666
 
 OWN_DESCRIPTORS = "/proc/self/fd"
 named_drafts: set[str] = set()
+if hasattr(os, "register_at_fork"):  # A child must not remove its parent's.
+    os.register_at_fork(after_in_child=named_drafts.clear)
 
 
 @contextmanager

@@ -2,13 +2,25 @@
 
 import io
 import operator
+import os
 import sys
-from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 from .reference.notation import Buffer
 from .reference.reading import Read, reader
+
+FileName: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+# One direction of a cipher. It yields the parts of its output, each valid until the next is made.
+Pipeline: TypeAlias = Callable[[Read], Iterator[Buffer]]
+
+
+class AnyBuffer(Protocol):
+    """What `collections.abc.Buffer` is from Python 3.12: `bytes`, an `mmap`, an array and so on."""
+
+    def __buffer__(self, flags: int, /) -> memoryview: ...
 
 
 class Source(Protocol):
@@ -24,7 +36,7 @@ class Sink(Protocol):
 
 
 @contextmanager
-def borrowed(data: Buffer) -> Iterator[tuple[Read, int]]:
+def borrowed(data: AnyBuffer) -> Iterator[tuple[Read, int]]:
     """Lend a reader of any buffer's bytes, and their number. Raises TypeError for a str.
 
     However the block ends, no view of the buffer is left to stop its owner from closing or
@@ -41,6 +53,32 @@ def borrowed(data: Buffer) -> Iterator[tuple[Read, int]]:
         raise
     finally:
         view.release()
+
+
+@contextmanager
+def writable(out: AnyBuffer) -> Iterator[memoryview]:
+    """Lend a view of the bytes of a caller's buffer, to be filled."""
+    with memoryview(out) as view:
+        if view.readonly or not view.c_contiguous:
+            raise TypeError("out must be a writable buffer, contiguous in C order")
+        with view.cast("B") if view.nbytes else memoryview(bytearray()) as flat:
+            yield flat
+
+
+def fill(out: memoryview, parts: Iterator[Buffer]) -> int:
+    """Copy the parts to `out`, and return their size. A failure leaves zeros in their place."""
+    end = 0
+    try:
+        for part in parts:
+            if len(part) > len(out) - end:
+                raise ValueError(f"out is too small: the result has more than {len(out)} bytes")
+            start, end = end, end + len(part)
+            out[start:end] = part
+        return end
+    except BaseException:
+        for start in range(0, end, len(zeros := bytes(2**16))):
+            out[start : min(start + len(zeros), end)] = zeros[: end - start]
+        raise
 
 
 def clear_frames(error: BaseException | None, *spared: BaseException | None, of: str = "") -> None:
@@ -101,6 +139,33 @@ def write_fully(sink: Sink, data: Buffer) -> None:
         # Offer a little more than it took last, so that the copies take linear time in all.
         done += written
         piece = bytes(data[done : done + 2 * written + 4096])
+
+
+def one_behind(parts: Iterator[Buffer]) -> Generator[bytes, None, None]:
+    """Yield copies of the parts, but hold back the latest byte until more come or they end well."""
+    held = b""
+    for part in parts:
+        if part:
+            yield held + memoryview(part)[:-1]
+            held = bytes(part[-1:])
+    yield held
+
+
+def name_of(file: object) -> str | bytes:
+    """Return a path, or the path that a file object says it has. `tarfile` asks for it."""
+    name = (
+        os.fspath(file)
+        if isinstance(file, str | bytes | os.PathLike)
+        else getattr(file, "name", "")
+    )
+    return name if isinstance(name, str | bytes) else ""
+
+
+def after_failure(consequence: str, failure: BaseException) -> OSError:
+    """Return the error for the use of a file object that has failed before."""
+    error = OSError(f"after {type(failure).__name__}, the encrypted file {consequence}")
+    error.__cause__ = failure
+    return error
 
 
 def refuse_result(method: str, result: object, expected: str) -> NoReturn:

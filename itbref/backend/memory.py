@@ -34,6 +34,15 @@ def allocate(size: int) -> memoryview:
     return pages
 
 
+def may_overlap(one: memoryview, other: memoryview) -> bool:
+    """Return False if two contiguous buffers are known to have no address in common."""
+    if not (ffi := extension.ffi):
+        return True
+    with ffi.from_buffer(one) as first, ffi.from_buffer(other) as second:
+        distance = int(ffi.cast("uintptr_t", second)) - int(ffi.cast("uintptr_t", first))
+    return -other.nbytes < distance < one.nbytes
+
+
 def join(parts: Iterable[Buffer], likely_size: int) -> bytes:
     """Concatenate views, each of which may be overwritten when the next is made."""
     # A BytesIO that alone holds its `bytes` writes in place, and hands them back without a copy.

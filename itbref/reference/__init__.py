@@ -19,6 +19,7 @@ Locksoup and Session. Begin with `seal_record` in record.py. The default wire ne
     randomness        where nonces, fill and noise come from    Frozen 13.4
     stream            messages and streams                      Frozen 14
     session, outer/   a whole file: the wrapper and parallax    Session 1 to 7
+    sizes             a file's size, from its plaintext's       Frozen 10 and 14
 
 `stages` and `plans` list the steps that a backend may replace, `workspace` holds their buffers, and
 `reading` cuts up inputs. The rest of revisions/ says how the two older wires differ. The client

@@ -67,9 +67,14 @@ def read_record(key: CoreKey, read: Read) -> Record | None:
     return read_rest(key, header, read) if header else None
 
 
+def header_size(key: CoreKey) -> int:
+    """Return the size of a prefix, the nonces that are sent in clear, W and V."""
+    return key.revision.record_prefix_size + key.revision.nonce_parts(key)[0] + 4
+
+
 def read_header(key: CoreKey, read: Read) -> bytes:
     """Return a whole header, or nothing at the input's end."""
-    size = key.revision.record_prefix_size + key.revision.nonce_parts(key)[0] + 4
+    size = header_size(key)
     header = bytes(read(size))
     if 0 < len(header) < size:
         raise DecryptionError("malformed", "the input ends inside a header")

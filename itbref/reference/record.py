@@ -60,9 +60,14 @@ def open_record(
 
 def make_frame(key: CoreKey, plaintext: Buffer, stages: Stages) -> memoryview:
     """Put the plaintext's length before it, and pad it to whole blocks (Frozen 6)."""
-    if len(plaintext) > MAX_PLAINTEXT:
-        raise TooLargeError(f"one message or record holds at most {MAX_PLAINTEXT} bytes (64 MiB)")
+    check_length(len(plaintext))
     return stages.frame(plaintext, key.interlock)
+
+
+def check_length(length: int) -> None:
+    """Refuse a plaintext that is too long for one record."""
+    if length > MAX_PLAINTEXT:
+        raise TooLargeError(f"one message or record holds at most {MAX_PLAINTEXT} bytes (64 MiB)")
 
 
 def read_frame(key: CoreKey, framed: memoryview) -> memoryview:

@@ -18,7 +18,7 @@ LAYERS = [
     "__init__",
     "cipher key puzzles",
     "backend _keyfile",
-    "_atomic _buffers _fields _files _paths _pyinstaller _secrets _text",
+    "_atomic _buffers _fields _files _paths _pyinstaller _reader _secrets _text _writer",
     "reference",
     "errors _lazy _pycryptodome",
 ]
