@@ -4,9 +4,11 @@ An input is the number of a key, a byte that asks for the wrapper to be applied,
 """
 
 import io
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from random import Random
 from typing import get_args
 
 from forgery import BACKEND, Forged, core_parts, framed, nonces_of, stuffed, wrapped
@@ -52,6 +54,23 @@ def through_files(cipher: Cipher, wire: bytes) -> bytes:
     return sink.getvalue()
 
 
+def through_a_file_object(cipher: Cipher, wire: bytes) -> bytes:
+    """Read and seek in ways that the wire chooses. An error must come again on the next read."""
+    choose, plaintext = Random(zlib.crc32(wire)), bytearray()
+    with cipher.open(io.BytesIO(wire)) as file:
+        try:
+            while part := choose.choice([file.read, file.read1, file.readline, file.peek])(9):
+                plaintext += part
+                file.seek(len(plaintext))  # `peek` has not moved.
+            assert file.seek(0, io.SEEK_END) == len(plaintext), "the end has moved"
+            start = file.seek(choose.randint(0, len(plaintext)))
+            assert file.read() == plaintext[start:], "a second reading differs"
+        except DecryptionError:
+            file.read()
+            raise AssertionError("an end was reported after an error") from None
+    return bytes(plaintext)
+
+
 def file_of(data: bytes) -> tuple[int, bytes]:
     """Return an input's key number and its file."""
     fields = Input(data)
@@ -85,6 +104,7 @@ def check(data: bytes) -> None:
 
     result = judge(lambda: fastest.decrypt(wire))
     assert result == judge(lambda: through_files(portable, wire)), "buffers and files disagree"
+    assert result == judge(lambda: through_a_file_object(fastest, wire)), "`open` disagrees"
     if isinstance(result, str):
         return
     reference = Watching()

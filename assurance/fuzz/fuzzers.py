@@ -25,7 +25,7 @@ PUZZLES = (
 SENDING = r"def (seal\w*|wrap|write|encode|header|issue|issue_many|_choose|save_master)\("
 
 FUZZERS = {
-    "wire": Fuzzer(16384, 85, WIRE),
+    "wire": Fuzzer(16384, 85, (*WIRE, "_reader")),
     "payload": Fuzzer(1024, 85, WIRE),
     "key_file": Fuzzer(8192, 85, ("_keyfile.parse", "_keyfile.blob", "_fields")),
     "puzzles": Fuzzer(2048, 85, PUZZLES),
