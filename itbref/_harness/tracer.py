@@ -82,12 +82,14 @@ def sizes(regions: Sequence[Region]) -> dict[str, Any]:
 class Tracer(Recorder):
     """Notes in `traces` what each record held, as it is sealed or opened under `key`.
 
-    A trace has the fields of Frozen 18.2 and Interlocked 13, in the order of the pipeline.
+    A trace has the fields of Frozen 18.2 and Interlocked 13, in the order of the pipeline. A
+    `full` one has every pixel, and not only the first few. It adds `slots`, `paths` and
+    `container`.
     """
 
-    def __init__(self, base: Backend, key: CoreKey) -> None:
+    def __init__(self, base: Backend, key: CoreKey, full: bool = False) -> None:
         super().__init__(base)
-        self.key, self._interlock_nonce = key, b""
+        self.key, self.full, self._interlock_nonce = key, full, b""
         self.traces: list[dict[str, Any]] = []
 
     def note(self, call: Call, result: Any) -> None:
@@ -102,9 +104,9 @@ class Tracer(Recorder):
                 self._append(lanes=lane, cobs=result)
             case "embed", {"payloads": payloads, "regions": regions}:
                 traces[-1] |= sizes(regions) | {"payloads": written(payloads)}
-                traces[-1] |= self._placing(regions)
-            case "extract", {"regions": regions}:
-                traces.append(sizes(regions) | self._placing(regions))
+                traces[-1] |= self._placing(regions) | self._container(result)
+            case "extract", {"regions": regions, "container": container}:
+                traces.append(sizes(regions) | self._container(container) | self._placing(regions))
                 traces[-1]["payloads"] = written(result)
             case "cobs_decode", {"payload": payload}:
                 self._append(cobs=payload.partition(b"\0")[0], lanes=result)
@@ -114,6 +116,9 @@ class Tracer(Recorder):
     def _append(self, **fields: bytes | None) -> None:
         for name, value in fields.items():
             self.traces[-1].setdefault(name, []).append(written(value))
+
+    def _container(self, container: bytes) -> dict[str, Any]:
+        return {"container": container.hex()} if self.full else {}
 
     def _dealing(self, frame: bytes, deal: Deal) -> dict[str, Any]:
         """Return the fields that say how the frame is dealt."""
@@ -127,6 +132,8 @@ class Tracer(Recorder):
         if layer := self.key.revision.layer_2(self.key, ranks, blocks, self.base):
             path = list(positions(layer.path))
             trace["layer2"] = {"words": words(layer.words), "shifts": layer.shifts, "path": path}
+        if self.full:
+            trace["slots"] = [list(positions(path)) for path in deal.paths]
         trace["ranks"] = numbers(hashes, interlock.rank_size)[:blocks]
         return trace | {"masks": observed_masks(self.base, interlock, ranks, blocks)}
 
@@ -136,9 +143,14 @@ class Tracer(Recorder):
         trace: dict[str, Any] = {"start_pixels": [start for start, _ in found]}
         if layer1 := [layer_1_fields(layer) for _, layer in found if layer]:
             trace["layer1"] = layer1
-        first = [list(steps(region, self.base, TRACED_PIXELS)) for region in regions]
-        if regions[0].folds_noise:
-            trace["noise_positions"] = [[pos for _, pos, _ in each] for each in first]
-        else:
-            trace["noise_words"] = words(noise for noise, _, _ in first[0])
-        return trace | {"data_words": [words(d for _, _, d in each) for each in first]}
+        if self.full:
+            trace["paths"] = [list(positions(region.path)) for region in regions]
+        seen = [
+            list(steps(region, self.base, region.pixels if self.full else TRACED_PIXELS))
+            for region in regions
+        ]
+        if not regions[0].folds_noise:
+            trace["noise_words"] = words(noise for noise, _, _ in seen[0])
+        if regions[0].folds_noise or self.full:
+            trace["noise_positions"] = [[pos for _, pos, _ in each] for each in seen]
+        return trace | {"data_words": [words(d for _, _, d in each) for each in seen]}

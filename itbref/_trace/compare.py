@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
+from .._harness.tracer import TRACED_PIXELS
 from ..errors import Error
 
 # The fields of Frozen 18.2 and Interlocked 13, each with its meaning.
@@ -26,7 +27,22 @@ FIELDS = {
     "noise_positions": "in each region, for p = 0 to 7",
     "data_words": "in each region, for p = 0 to 7; they mask and rotate the payload",
 }
-BYTE_STRINGS = ("plaintext", "frame", "interlock_nonce", "lanes", "cobs", "payloads", "wire")
+ONLY_IN_FULL = {
+    "slots": "in each lane, the slot that each block goes to",
+    "paths": "in each region, the pixel that each p goes to",
+    "container": "the pixels, as sent",
+}
+FIELDS |= ONLY_IN_FULL
+BYTE_STRINGS = (
+    "plaintext",
+    "frame",
+    "interlock_nonce",
+    "lanes",
+    "cobs",
+    "payloads",
+    "container",
+    "wire",
+)
 INNER_FIELDS = {
     "layer2": ("words", "shifts", "path"),
     "layer1": ("words", "es", "pi", "rho", "lengths", "digest", "cuts", "order", "z"),
@@ -69,6 +85,15 @@ def holds_values(value: Any, depth: int = 4) -> bool:
     if isinstance(value, list) and depth:
         return any(holds_values(entry, depth - 1) for entry in value)
     return value is not None
+
+
+def is_full(theirs: Mapping[str, Any]) -> bool:
+    """Return whether a trace has anything that only `--json --full` writes."""
+    lists = [theirs.get("noise_words")]
+    for stage in ("noise_positions", "data_words"):
+        lists += theirs[stage] if isinstance(theirs.get(stage), list) else []
+    has_more = any(isinstance(each, list) and len(each) > TRACED_PIXELS for each in lists)
+    return has_more or not ONLY_IN_FULL.keys().isdisjoint(theirs)
 
 
 def check_fields(theirs: Mapping[str, Any]) -> None:

@@ -84,8 +84,8 @@ class Run:
 class Watcher(Tracer):
     """A tracer that notes in `run` each record's trace, and what the vectors leave out."""
 
-    def __init__(self, base: Backend, run: Run, max_records: int | None) -> None:
-        super().__init__(base, run.job.session.core)
+    def __init__(self, base: Backend, run: Run, max_records: int | None, full: bool) -> None:
+        super().__init__(base, run.job.session.core, full)
         self.run, self.max_records = run, max_records
 
     def note(self, call: Call, result: Any) -> None:
@@ -122,10 +122,10 @@ def covered(stripes: Stripes, position: int, buffer: bytes) -> bytes:
     return b"".join(buffer[max(at, 0) : max(at + stripes.width, 0)] for at in starts)
 
 
-def watch(job: Job, backend: Backend, max_records: int | None = None) -> Run:
+def watch(job: Job, backend: Backend, max_records: int | None = None, full: bool = False) -> Run:
     """Do the job on `backend`. A wire that does not open gives a run with an `error`."""
     run = Run(job)
-    watcher = Watcher(backend, run, max_records)
+    watcher = Watcher(backend, run, max_records, full)
     key = with_watched_mac(job.session.core, watcher.note_tag)
     try:
         run.output = job._replace(session=replace(job.session, core=key)).perform(watcher)

@@ -17,6 +17,7 @@ from .bench import bench
 from .crosscheck import crosscheck
 from .crypt import decrypt, encrypt
 from .keys import inspect, keygen, rekey, relabel
+from .probe import probe
 from .puzzle import puzzle
 from .signals import unwinding_on_signals
 from .streams import dependable_streams
@@ -97,6 +98,7 @@ Example:
         vectors,
         crosscheck,
         audit,
+        probe,
         trace,
         bench,
         puzzle,

@@ -11,7 +11,7 @@ from .._keyfile.profiles import CORE_SETTINGS
 from .._paths import descriptor_of
 from .._text import escaped
 from .._trace import cases, picture, text
-from .._trace.compare import TraceFileError
+from .._trace.compare import TraceFileError, is_full
 from .._trace.runs import Run, watch
 from .._trace.verdict import verdict
 from ..backend.selection import select
@@ -90,7 +90,7 @@ def as_json(run: Run, record: int | None) -> str:
 @click.option("--id", "case_id", metavar="ID", help="Which case, in a whole vector file.")
 @click.option("--backend", "named", metavar="NAME", help=BACKEND_HELP)
 @click.option("--record", type=click.IntRange(0), metavar="N", help="Only this record, from 0.")
-@click.option("--full", is_flag=True, help="Shorten nothing in the text.")
+@click.option("--full", is_flag=True, help="Shorten nothing, in text or in JSON.")
 @click.option("--show-keys", is_flag=True, help="Print the keys of the wrapper and of parallax.")
 @click.option("--json", "in_json", is_flag=True, help="Print the vectors' `trace`, not text.")
 @click.option(
@@ -164,8 +164,9 @@ def trace(
         with naming(against, TraceFileError):
             expected = cases.expectations(theirs, job.opens)
 
+    every_pixel = any(map(is_full, expected[0])) if against else full and in_json
     try:
-        run = watch(job, backend, MAX_RECORDS)
+        run = watch(job, backend, MAX_RECORDS, every_pixel)
     except ValueError as error:  # A file gave a chunk size or randomness that no sender can use.
         raise click.ClickException(str(error)) from None
     if (record or 0) >= len(run.records) and not run.error:

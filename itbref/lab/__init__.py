@@ -5,5 +5,8 @@ Nothing here is for protecting data. Its keys have no outer layers, and cannot b
 
 from .cipher import Cipher, Trace
 from .primitive import Primitive
+from .probing import probe
+from .report import Report
+from .results import Measurement, ProbeResult
 
-__all__ = ["Cipher", "Primitive", "Trace"]
+__all__ = ["Cipher", "Measurement", "Primitive", "ProbeResult", "Report", "Trace", "probe"]

@@ -95,16 +95,23 @@ class Cipher:
         )
 
     def trace_encrypt(
-        self, plaintext: Buffer, *, random: Randomness = None, chunk_size: int | None = None
+        self,
+        plaintext: Buffer,
+        *,
+        random: Randomness = None,
+        chunk_size: int | None = None,
+        full: bool = False,
     ) -> Trace:
-        """Like `encrypt`, but return every stage."""
-        return as_data(watch(self._job(plaintext, chunk_size, source(random)), self._backend))
+        """Like `encrypt`, but return every stage: with `full` for every pixel, and not only 24."""
+        job = self._job(plaintext, chunk_size, source(random))
+        return as_data(watch(job, self._backend, full=full))
 
-    def trace_decrypt(self, wire: Buffer, *, stream: bool = False, strict: bool = True) -> Trace:
+    def trace_decrypt(
+        self, wire: Buffer, *, stream: bool = False, strict: bool = True, full: bool = False
+    ) -> Trace:
         """Like `decrypt`, but return every stage that was reached, and any error with them."""
-        return as_data(
-            watch(self._job(wire, ANY_CHUNK_SIZE if stream else None, None, strict), self._backend)
-        )
+        job = self._job(wire, ANY_CHUNK_SIZE if stream else None, None, strict)
+        return as_data(watch(job, self._backend, full=full))
 
     def _job(
         self, data: Buffer, chunk_size: int | None, random: RandomSource | None, strict: bool = True

@@ -38,6 +38,11 @@ def variant(base: Revision, replace: Mapping[str, Callable[..., Any]]) -> Revisi
     return made
 
 
+def replaced_stages(revision: Revision) -> list[str]:
+    """Return the names of the stages that a revision's variant replaces."""
+    return list(revision._replace) if isinstance(revision, Variant) else []
+
+
 class Variant(Revision):
     """Stands before any revision's class, and edits what that answers."""
 

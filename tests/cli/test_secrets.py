@@ -186,6 +186,7 @@ LINES = {
     "vectors check": "absent",
     "crosscheck": "--only absent",
     "audit": "absent",
+    "probe": "--only absent",
     "trace": "--against absent",
     "bench": "--from absent",
     "puzzle": "",
