@@ -1,11 +1,12 @@
 """Solutions, challenges, beacons and the puzzle key's file.
 
-An input is a byte that picks one of those, a client, a request and the message.
+An input is a byte that picks one of those, a client, a request and the message. A solution goes
+to a gate with one master, and to gates with several and a price, both of which its bytes choose.
 """
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from itbref.reference.puzzles.common import (
     service_id,
     unwatched,
 )
+from itbref.reference.puzzles.primes import PRIMES as MODULI
 from itbref.reference.puzzles.serving import STEM_SIZE, TAIL_SIZE
 from itbref.reference.stages import REFERENCE, Backend
 
@@ -40,7 +42,8 @@ LEAST_DIFFICULTY, MOST_DIFFICULTY, LONGEST_LIFE = 2, 8, 120
 
 KEYS = {e % 256: Secret(epoch_secret(MASTER, e), SID) for e in (EPOCH - 1, EPOCH, EPOCH + 1)}
 BEACONS = {e % 256: KEYS[e % 256].beacon(e) for e in (EPOCH - 1, EPOCH)}
-SECRETS = spellings([MASTER, *(secret.key for secret in KEYS.values()), *BEACONS.values()])
+OTHERS = H(b"older"), H(b"newer")
+SECRETS = spellings([MASTER, *OTHERS, *(secret.key for secret in KEYS.values()), *BEACONS.values()])
 
 POLICY = dict.fromkeys(msr.KINDS, PRIMES)
 VERIFIER = Verifier(SID, NOW, LONGEST_LIFE, KEYS, LEAST_DIFFICULTY, BEACONS, POLICY)
@@ -57,10 +60,10 @@ REFUSALS += ["non-canonical", "bad-root", "replay"]
 FILE = tempfile.TemporaryFile()  # noqa: SIM115 (It has no name, so even a crash leaves nothing.)
 
 
-def new_gate(backend: Backend) -> puzzles.Gate:
+def new_gate(backend: Backend, masters: Sequence[bytes] = (MASTER,)) -> puzzles.Gate:
     return puzzles.Gate(
         SERVICE,
-        MASTER,
+        masters,
         puzzles.MemoryStore(),
         min_difficulty=LEAST_DIFFICULTY,
         kinds=(0x02, 0x03, 0x12, 0x13),
@@ -96,6 +99,31 @@ def compare_stages(solution: bytes, client: bytes, request: bytes) -> None:
         assert run(REFERENCE) == run(PORTABLE) == run(FASTEST), f"{stage} differs"
 
 
+def check_operated(solution: bytes, client: bytes, request: bytes, verdict: str | None) -> None:
+    """More masters change no verdict. A price refuses only what is cheap, and spends nothing."""
+    item, dice = (solution, client, request), H(solution + client)
+    masters = [*OTHERS[: 1 + dice[0] % 2]]
+    masters.insert(dice[1] % (len(masters) + 1), MASTER)
+    w = (None, 0, 3, 4, 5, 32)[dice[2] % 6]
+    bits = (None, 0, 130, 131, 264, 265)[dice[3] % 6]
+
+    priced = verdict
+    if verdict is None and (w, bits) != (None, None):
+        is_minimalt = solution[0] == minimalt.KIND
+        least, paid = (w, solution[1]) if is_minimalt else (bits, MODULI[solution[1]].bits)
+        priced = None if least is not None and paid >= least else "policy"
+    afterwards = verdict if priced else "replay"
+
+    for backend in (REFERENCE, FASTEST):
+        single, batch = new_gate(backend, masters), new_gate(backend, masters)
+        verify = partial(single.verify, *item, min_difficulty=w, min_bits=bits)
+        found = [outcome(verify, REFUSALS, SECRETS), *single.verify_many([item])]
+        found += batch.verify_many([item], min_difficulty=w, min_bits=bits)
+        found.append(outcome(partial(batch.verify, *item), REFUSALS, SECRETS))
+        assert found == [priced, afterwards] * 2, f"{backend.name}: {found}, not {priced}"
+    assert new_gate(FASTEST, OTHERS).verify_many([item]) != [None], "accepted under no master"
+
+
 def check_solution(solution: bytes, client: bytes, request: bytes) -> None:
     gate = new_gate(REFERENCE)
     verdict = outcome(lambda: gate.verify(solution, client, request), REFUSALS, SECRETS)
@@ -103,6 +131,7 @@ def check_solution(solution: bytes, client: bytes, request: bytes) -> None:
         twice = new_gate(backend).verify_many([(solution, client, request)] * 2)
         assert twice == [verdict, verdict or "replay"], f"{backend.name}: {twice}, not {verdict}"
     compare_stages(solution, client, request)
+    check_operated(solution, client, request, verdict)
     if verdict is None:
         header = Header(solution[0], solution[1], solution[2], expiry(solution), solution[8:16])
         assert NOW < header.expires <= NOW + LONGEST_LIFE, "accepted outside its lifetime"

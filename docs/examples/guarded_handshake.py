@@ -6,13 +6,17 @@ server keeps nothing between the two:
     client → server   its public key                 server → client   a challenge
     client → server   its public key ‖ a solution    server → client   a salt ‖ a confirmation
 
+Give it the URL of a Redis server to record the solutions there. With none, they are kept in memory.
+
 The handshake stands for the work to protect. It is an illustration, and no protocol to deploy.
 """
 
 import asyncio
 import hmac
 import os
+import sys
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from ipaddress import IPv6Address
 
@@ -26,6 +30,7 @@ HOST = "127.0.0.1"
 KEY_SIZE = SALT_SIZE = 32
 MAX_MESSAGE = 4096
 PATIENCE = 5  # seconds for a peer to send its message
+LIFETIME = 30  # seconds for a client to solve a challenge
 ATTEMPTS = 3  # A forged challenge wastes a client's time, so it solves only a few.
 
 
@@ -48,21 +53,36 @@ async def receive(reader: asyncio.StreamReader) -> bytes:
 class Server:
     """Its public key names the service, so work that was done for another server is worthless."""
 
-    def __init__(self, difficulty: int = 18) -> None:
+    def __init__(self, difficulty: int = 18, redis_url: str | None = None) -> None:
         self._private_key = X25519PrivateKey.generate()
         self.public_key = self._private_key.public_key().public_bytes_raw()
-        self.gate = puzzles.Gate(service=self.public_key, min_difficulty=difficulty)
+        # A MemoryStore is safe here because the master, too, ends with this process.
+        self._master = puzzles.generate_master()
+        store = puzzles.AsyncRedisStore(redis_url) if redis_url else puzzles.MemoryStore()
+        self.gate = puzzles.Gate(
+            self.public_key, self._master, store, min_difficulty=difficulty, lifetime=LIFETIME
+        )
         self.refusals: Counter[str] = Counter()
         self.session_keys: list[bytes] = []
+
+    async def rotate(
+        self, new: bytes, wait: Callable[[float], Awaitable[object]] = asyncio.sleep
+    ) -> None:
+        """Move to a new master while serving."""
+        old, self._master = self._master, new
+        self.gate.set_masters([old, new])  # A fleet waits here until all its gates have this.
+        self.gate.set_masters([new, old])
+        await wait(LIFETIME)  # Then the last challenge of the old master has expired.
+        self.gate.set_masters([new])
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Answer one connection."""
         with closing(writer), suppress(OSError):  # TimeoutError is one too.
             message = await receive(reader)
-            writer.write(self.answer(writer.get_extra_info("peername")[0], message))
+            writer.write(await self.answer(writer.get_extra_info("peername")[0], message))
             await writer.drain()
 
-    def answer(self, address: str, message: bytes) -> bytes:
+    async def answer(self, address: str, message: bytes) -> bytes:
         """Return a challenge, the end of a handshake, or nothing."""
         public_key, solution = message[:KEY_SIZE], message[KEY_SIZE:]
         # With no port, which changes. With the key, so that a stolen solution helps no thief.
@@ -70,7 +90,7 @@ class Server:
         if not solution:
             return self.gate.issue(client)
         try:
-            self.gate.verify(solution, client)  # With a RedisStore, call this in a thread.
+            await self.gate.verify_async(solution, client)
         except puzzles.PuzzleError as error:
             self.refusals[error.reason] += 1  # The peer is told nothing.
             return b""
@@ -113,9 +133,9 @@ async def connect(port: int, server_key: bytes) -> bytes:
     raise ConnectionError(f"no handshake after {ATTEMPTS} puzzles")
 
 
-async def main() -> None:
+async def main(redis_url: str | None = None) -> None:
     """Send the server one forgery and one honest client."""
-    server = Server()
+    server = Server(redis_url=redis_url)
     async with await asyncio.start_server(server.serve, HOST, 0) as listener:
         port = listener.sockets[0].getsockname()[1]
         forger = os.urandom(KEY_SIZE)
@@ -126,4 +146,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(main(sys.argv[1] if sys.argv[1:] else None))

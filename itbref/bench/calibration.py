@@ -6,7 +6,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from ..backend.selection import available_backends, select
-from ..puzzles.primes import SIZES
+from ..puzzles.primes import SIZES, Bits
 from ..reference.puzzles.minimalt import MAX_DIFFICULTY
 from ..reference.stages import Backend
 from . import puzzle_jobs as jobs
@@ -68,7 +68,7 @@ def for_minimalt(seconds: float, client: str) -> Calibration:
     return Calibration(w, costs, gate, typical(jobs.x25519), w <= CHEAP_DIFFICULTY)
 
 
-def msr_cost(backend: Backend, bits: int) -> Cost:
+def msr_cost(backend: Backend, bits: Bits) -> Cost:
     """Every puzzle of a size is the same work, so the worst is just the slowest run."""
     samples: list[float] = []
     while len(samples) < RUNS and sum(samples) < PATIENCE:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from .._harness import calls
 from ..key import Key
-from ..puzzles.gate import SCHEMES
+from ..puzzles.primes import SCHEMES
 from ..reference.primitives import ADAPTERS
 
 MIB = 2**20

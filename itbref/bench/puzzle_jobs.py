@@ -75,7 +75,7 @@ def x25519() -> float:
     return timed([partial(ours.exchange, theirs)] * 200)[0]
 
 
-def powmod(bits: int) -> float:
+def powmod(bits: puzzles.Bits) -> float:
     """One `gmpy2.powmod` of the size that solving needs."""
     p = gmpy2.mpz(PRIMES[puzzles.prime_id(bits)].p)
     call = partial(gmpy2.powmod, p // 3, (p + 1) // 4, p)
@@ -105,7 +105,7 @@ def minimalt_try(backend: Backend) -> float:
     return minimalt_solve(backend, w, [place]) / (place + 1)
 
 
-def msr_solve(backend: Backend, bits: int) -> float:
+def msr_solve(backend: Backend, bits: puzzles.Bits) -> float:
     """One `solve` with a plain prime. Selecting the backend by name is part of its cost."""
     gate = puzzles.Gate(SERVICE, lifetime=120, backend=REFERENCE)
     challenges = [gate.issue(CLIENT, "msr", bits=bits) for _ in range(repeats(bits))]
@@ -191,7 +191,7 @@ def forged_batch(backend: Backend) -> float:
     return seconds / BATCH
 
 
-def wrong_root(backend: Backend, bits: int) -> float:
+def wrong_root(backend: Backend, bits: puzzles.Bits) -> float:
     """One `verify` of a wrong root under a genuine tag, which costs a whole verification."""
     gate = puzzles.Gate(SERVICE, backend=backend)
     size = PRIMES[puzzles.prime_id(bits)].size

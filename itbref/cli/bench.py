@@ -8,7 +8,7 @@ import click
 
 from .._keyfile.profiles import DEFAULTS
 from ..bench import plan
-from ..puzzles.gate import SCHEMES
+from ..puzzles.primes import SCHEMES
 from ..reference.primitives import ADAPTERS
 from ..reference.revisions import REVISIONS
 from .bench_keys import SETTINGS, Size, with_keys

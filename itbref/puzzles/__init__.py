@@ -3,24 +3,30 @@
 docs/puzzles.md is the manual, and docs/spec/puzzles.md defines every byte.
 """
 
-from ..errors import PuzzleError
+from ..errors import PuzzleError, PuzzleReason
 from .beacons import fingerprint
 from .client import mint, solve
 from .gate import Gate
 from .master import generate_master, load_master, save_master
-from .primes import PLAIN_PRIMES, PROTH_PRIMES, prime_id
-from .redis_store import RedisStore
+from .primes import PLAIN_PRIMES, PROTH_PRIMES, Bits, Family, Scheme, prime_id
+from .redis_store import AsyncRedisStore, RedisStore
 from .sqlite_store import SqliteStore
-from .stores import MemoryStore, NoReplayProtection, Store
+from .stores import AsyncStore, MemoryStore, NoReplayProtection, Store
 
 __all__ = [
     "PLAIN_PRIMES",
     "PROTH_PRIMES",
+    "AsyncRedisStore",
+    "AsyncStore",
+    "Bits",
+    "Family",
     "Gate",
     "MemoryStore",
     "NoReplayProtection",
     "PuzzleError",
+    "PuzzleReason",
     "RedisStore",
+    "Scheme",
     "SqliteStore",
     "Store",
     "fingerprint",

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 from operator import countOf
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..errors import PuzzleArgumentError
 from ..reference.notation import Buffer
@@ -11,6 +11,8 @@ from ..reference.puzzles.common import check_argument
 
 TOO_LONG = 4096  # bytes: more than any message or field has
 MAX_TIMEOUT = 7 * 24 * 3600
+
+Columns: TypeAlias = tuple[list[bytes], list[bytes], list[bytes]]
 
 
 def as_bytes(name: str, value: Buffer) -> bytes:
@@ -32,7 +34,7 @@ def all_bytes(name: str, values: list[Any]) -> list[bytes]:
     return [as_bytes(name, value) for value in values]
 
 
-def columns(items: Sequence[Sequence[Any]]) -> tuple[list[bytes], list[bytes], list[bytes]]:
+def columns(items: Sequence[Sequence[Any]]) -> Columns:
     """Return a batch's solutions, clients and requests."""
     try:  # Pairs are the usual case, and the quickest.
         solutions, clients = [each for each, _ in items], [each for _, each in items]
@@ -48,6 +50,12 @@ def columns(items: Sequence[Sequence[Any]]) -> tuple[list[bytes], list[bytes], l
         all_bytes("client", clients),
         [b""] * len(items) if requests is None else all_bytes("request", requests),
     )
+
+
+def picked(batch: Columns, places: list[int]) -> Columns:
+    """Return the items at some places of a batch."""
+    solutions, clients, requests = ([column[i] for i in places] for column in batch)
+    return solutions, clients, requests
 
 
 def whole(name: str, value: int, least: int, most: int) -> int:

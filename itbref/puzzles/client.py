@@ -23,7 +23,7 @@ from ..reference.puzzles.serving import UNBOUND_REQUEST
 from ..reference.stages import Backend
 from . import beacons
 from .arguments import as_bytes, ids, whole
-from .primes import DEFAULT_BITS, PLAIN_PRIMES, kind_of, prime_id
+from .primes import DEFAULT_BITS, PLAIN_PRIMES, Bits, Family, kind_of, prime_id
 
 MAX_DIFFICULTY = 24
 DEADLINE = 30.0
@@ -79,9 +79,9 @@ def mint(
     service: Buffer,
     request: Buffer,
     beacon: Buffer,
-    bits: int = DEFAULT_BITS,
+    bits: Bits = DEFAULT_BITS,
     *,
-    family: str = "plain",
+    family: Family = "plain",
     quotient: bool = False,
     backend: str | Backend | None = None,
     lifetime: int = MINT_LIFETIME,

@@ -22,11 +22,11 @@ class Epochs:
     """The secrets and beacons of one master and service."""
 
     def __init__(self, master: bytes, sid: bytes) -> None:
-        self._master, self._sid = master, sid
+        self._master, self.sid = master, sid
 
     def secret(self, epoch: int) -> Secret:
         """Return the secret of an epoch."""
-        return KeyedSecret(epoch_secret(self._master, epoch), self._sid)
+        return KeyedSecret(epoch_secret(self._master, epoch), self.sid)
 
     def beacon(self, epoch: int) -> bytes:
         """Return the beacon of an epoch."""

@@ -2,39 +2,30 @@
 
 import os
 import time
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
+from .._lazy import fork_lock
 from ..backend import selftest
 from ..backend.selection import select
-from ..errors import PuzzleArgumentError, PuzzleError, PuzzleReason
 from ..reference.notation import Buffer
-from ..reference.puzzles import minimalt, msr, serving
-from ..reference.puzzles.common import (
-    KEY_IDS,
-    Verifier,
-    check_argument,
-    expiry,
-    fingerprint,
-    service_id,
-)
+from ..reference.puzzles import msr, serving
+from ..reference.puzzles.common import check_argument, fingerprint, service_id
+from ..reference.puzzles.primes import PRIMES
 from ..reference.puzzles.serving import STEM_SIZE, TAIL_SIZE
 from ..reference.stages import Backend
-from .arguments import all_bytes, as_bytes, columns, whole
+from .arguments import all_bytes, as_bytes, ids, whole
 from .beacons import checked_beacons, pack
 from .epochs import Epochs
-from .master import checked_master, generate_master
-from .moments import CHOICE, Moment
-from .policy import accepted_primes
-from .primes import DEFAULT_BITS, kind_of, prime_id
-from .stamps import TIMING, Timing, issue_time
-from .stores import MemoryStore, NoReplayProtection, Store
+from .master import checked_masters, generate_master
+from .policy import Policy
+from .primes import Bits, Family, Scheme
+from .recording import Recorder
+from .stores import AsyncStore, MemoryStore, Store
+from .verifying import Verifying
 
-T = TypeVar("T")
-
-SCHEMES = ("minimalt", "msr")
-DEFAULT_DIFFICULTY = 18
 LIFETIME = 30
 MAX_LIFETIME = 120
 EPOCH_LENGTH = 300
@@ -44,44 +35,43 @@ MAX_SECONDS = 2**32  # of any setting
 # that do rely on their random bytes to differ.
 STAMPED_TOGETHER = 512
 
+CHANGING = fork_lock()  # held to replace a policy, so that no thread undoes another's change
 
-class Gate:
+
+class Gate(Verifying):
     """Issues puzzles, and accepts each solution once. Threads may share it. See docs/puzzles.md.
 
     With no `master` it makes its own, and keeps a `MemoryStore`. Gates that share a master or
     beacons must share a store too, so both arguments require `store`.
 
-    Only `min_difficulty` can be assigned. Any other assignment is an AttributeError.
+    With a list of masters, it issues under the first and accepts under each. Only the prices
+    `min_difficulty`, `min_bits` and `mint_bits` can be assigned: any other is an AttributeError.
     """
 
     __slots__ = (  # noqa: RUF023 (The store comes first, to say why a gate cannot be copied.)
-        "_store",
+        "_recorder",
         "__weakref__",
-        "_beacons",
         "_check_solution",
         "_clock",
         "_epoch_length",
-        "_epochs",
+        "_has_own_master",
         "_issue_puzzle",
-        "_latest",
         "_lifetime",
         "_max_lifetime",
-        "_max_skew",
-        "_min_difficulty",
-        "_primes",
+        "_policy",
         "_sid",
         "_stages",
-        "_store_needs_timing",
     )
 
     def __init__(
         self,
         service: Buffer,
-        master: Buffer | None = None,
-        store: Store | None = None,
+        master: Buffer | Sequence[Buffer] | None = None,
+        store: Store | AsyncStore | None = None,
         mint_bits: int | None = None,
         *,
         min_difficulty: int = 0,
+        min_bits: int = 0,
         kinds: Iterable[int] | None = None,
         primes: Iterable[int] | None = None,
         beacons: Mapping[int, Buffer] | None = None,
@@ -106,75 +96,98 @@ class Gate:
             raise TypeError("clock must be a function that returns Unix time")
 
         self._sid = service_id(as_bytes("service", service))
-        master = generate_master() if master is None else checked_master(master)
-        self._epochs = Epochs(master, self._sid)
-        self._store = MemoryStore() if store is None else store
-        self._store_needs_timing = type(self._store) not in (MemoryStore, NoReplayProtection)
-        self._primes = accepted_primes(kinds, primes, mint_bits)
+        self._has_own_master = master is None
+        self._policy = Policy(
+            self._epochs_of(generate_master() if master is None else master),
+            None if beacons is None else checked_beacons(beacons),
+            None if kinds is None else ids("kinds", kinds, msr.KINDS),
+            None if primes is None else ids("primes", primes, PRIMES),
+            min_difficulty,
+            min_bits,
+            mint_bits,
+        )
         self._epoch_length = whole("epoch_length", epoch_length, 1, MAX_SECONDS)
         self._max_lifetime = whole("max_lifetime", max_lifetime, 1, MAX_SECONDS)
         self._lifetime = whole("lifetime", lifetime, 1, MAX_SECONDS)
         ordered = lifetime <= max_lifetime <= epoch_length
         check_argument(ordered, "lifetime <= max_lifetime <= epoch_length must hold")
-        self._max_skew = whole("max_skew", max_skew, 0, MAX_SECONDS)
+        skew = whole("max_skew", max_skew, 0, MAX_SECONDS)
+        store = MemoryStore() if store is None else store
+        self._recorder = Recorder(store, clock, max_lifetime, skew)
         self._clock = clock
         self._stages = select(backend, threads=1, uses=selftest.GATE)
         self._issue_puzzle = bound(serving.issue_puzzle, self._stages)
         self._check_solution = bound(serving.check_solution, self._stages)
-        self.min_difficulty = min_difficulty
-        self._beacons = None if beacons is None else checked_beacons(beacons)
-        self._latest: Moment | None = None
+        self._latest = None
 
     @property
-    def store(self) -> Store:
+    def store(self) -> Store | AsyncStore:
         """The replay store."""
-        return self._store
+        return self._recorder.store
 
     @property
     def min_difficulty(self) -> int:
         """minimaLT's floor. Raise it under load to void the easy puzzles already issued."""
-        return self._min_difficulty
+        return self._policy.min_difficulty
 
     @min_difficulty.setter
     def min_difficulty(self, floor: int) -> None:
-        self._min_difficulty = whole("min_difficulty", floor, 0, minimalt.MAX_DIFFICULTY)
+        self._change(min_difficulty=floor)
+
+    @property
+    def min_bits(self) -> int:
+        """MSR's floor: the fewest bits of a prime, whether it was issued or minted."""
+        return self._policy.min_bits
+
+    @min_bits.setter
+    def min_bits(self, floor: int) -> None:
+        self._change(min_bits=floor)
+
+    @property
+    def mint_bits(self) -> int | None:
+        """The fewest bits of a minted solution's prime. By default, None turns minting off."""
+        return self._policy.mint_bits
+
+    @mint_bits.setter
+    def mint_bits(self, floor: int | None) -> None:
+        self._change(mint_bits=floor)
 
     def issue(
         self,
         client: Buffer,
-        scheme: str = "minimalt",
+        scheme: Scheme = "minimalt",
         difficulty: int | None = None,
         *,
-        bits: int | None = None,
-        family: str = "plain",
+        bits: Bits | None = None,
+        family: Family = "plain",
         quotient: bool = False,
     ) -> bytes:
         """Return a challenge for `client`. It stores nothing.
 
-        minimaLT takes `difficulty`: by default 18, or the floor if that is higher. MSR takes the
-        rest, with 2058 bits by default. What this gate would never accept is a ValueError.
+        minimaLT takes `difficulty`, by default 18. MSR takes the rest, with 2058 bits by default.
+        A higher floor raises either default. What this gate would refuse is a ValueError.
         """
         if type(client) is not bytes:
             client = as_bytes("client", client)
         # The usual case calls as little as it can: each call is a twentieth of its cost.
-        now, moment, floor = self._clock(), self._latest, self._min_difficulty
-        if not (moment and moment.start <= now < moment.end and moment.floor == floor):
+        now, moment, policy = self._clock(), self._latest, self._policy
+        if not (moment and moment.start <= now < moment.end and moment.policy is policy):
             moment = self._moment(now)
         unset = difficulty is None and bits is None and not quotient
         if unset and scheme == "minimalt" and family == "plain":
-            choice = moment.usual
+            choice = policy.usual
         else:
-            choice = self._choose(scheme, difficulty, bits, family, quotient, moment)
+            choice = policy.choose(scheme, difficulty, bits, family, quotient)
         return self._issue_puzzle(moment.header(choice, now), client, moment.verifier)
 
     def issue_many(
         self,
         clients: Iterable[Buffer],
-        scheme: str = "minimalt",
+        scheme: Scheme = "minimalt",
         difficulty: int | None = None,
         *,
-        bits: int | None = None,
-        family: str = "plain",
+        bits: Bits | None = None,
+        family: Family = "plain",
         quotient: bool = False,
     ) -> list[bytes]:
         """Return a challenge for each client, as `issue` would, but many times faster."""
@@ -182,149 +195,50 @@ class Gate:
         for at in range(0, len(listed) or 1, STAMPED_TOGETHER):  # Check the settings in any case.
             part, now = listed[at : at + STAMPED_TOGETHER], self._clock()
             moment = self._moment(now)
-            choice = self._choose(scheme, difficulty, bits, family, quotient, moment)
+            choice = moment.policy.choose(scheme, difficulty, bits, family, quotient)
             stem = moment.header(choice, now)[:STEM_SIZE]
             tails = os.urandom(TAIL_SIZE * len(part))
             challenges += serving.issue_puzzles(self._stages, stem, tails, part, moment.verifier)
         return challenges
 
-    def verify(self, solution: Buffer, client: Buffer, request: Buffer = b"") -> None:
-        """Accept a solution of any kind, once. Raises PuzzleError with the reason for a refusal.
-
-        minimaLT cannot bind a `request`, so it is refused with one. A minted solution does not
-        bind `client`.
-        """
-        if not type(solution) is type(client) is type(request) is bytes:
-            solution, client = as_bytes("solution", solution), as_bytes("client", client)
-            request = as_bytes("request", request)
-        verifier = self._moment(self._clock()).verifier
-        self._use_up(solution, self._check_solution(solution, client, request, verifier), verifier)
-
-    def verify_many(self, items: Iterable[Sequence[Buffer]]) -> list[PuzzleReason | None]:
-        """Return, for each (solution, client[, request]), why `verify` refuses it, or None.
-
-        It checks solutions many times faster. A TypeError comes before any solution is used up.
-        """
-        solutions, clients, requests = columns(list(items))
-        verifier = self._moment(self._clock()).verifier
-        reasons, ids = serving.check_solutions(self._stages, solutions, clients, requests, verifier)
-        passed = [] if all(reasons) else [i for i, reason in enumerate(reasons) if not reason]
-        for i, replay_id in zip(passed, ids, strict=True):
-            try:
-                if self._moment(self._clock()).verifier is verifier:
-                    self._use_up(solutions[i], replay_id, verifier)
-                else:  # The second, the floor or the beacons have changed since it passed.
-                    self.verify(solutions[i], clients[i], requests[i])
-            except PuzzleError as error:
-                reasons[i] = error.reason
-        return reasons
-
     def beacon(self) -> bytes:
         """Return the current beacon, for `mint`. The one before it is still accepted."""
-        beacons = self._beacons or self._epochs.accepted_beacons(self._epoch())
+        policy = self._policy
+        beacons = policy.beacons or policy.masters[0].accepted_beacons(self._epoch())
         return pack(*max(beacons.items()))
 
     def fingerprints(self, count: int) -> list[bytes]:
         """Return those of the current beacon and the next `count` − 1, to publish in advance."""
-        check_argument(self._beacons is None, "only a gate's own beacons are known in advance")
-        first = self._epoch()
+        policy, first = self._policy, self._epoch()
+        check_argument(policy.beacons is None, "only a gate's own beacons are known in advance")
         epochs = range(first, first + whole("count", count, 0, 2**20))
-        return [fingerprint(self._sid, epoch, self._epochs.beacon(epoch)) for epoch in epochs]
+        return [fingerprint(self._sid, epoch, policy.masters[0].beacon(epoch)) for epoch in epochs]
 
     def set_beacons(self, beacons: Mapping[int, Buffer]) -> None:
         """Replace the beacons from an outside source, in a gate that was made with some."""
-        check_argument(self._beacons is not None, "this gate makes its own beacons")
-        self._beacons = checked_beacons(beacons)
+        check_argument(self._policy.beacons is not None, "this gate makes its own beacons")
+        self._change(beacons=checked_beacons(beacons))
+
+    def set_masters(self, masters: Buffer | Sequence[Buffer]) -> None:
+        """Replace the masters, in a gate that was made with some: one stage of a rotation."""
+        check_argument(not self._has_own_master, "this gate makes its own master")
+        self._change(masters=self._epochs_of(masters))
 
     def __repr__(self) -> str:
         return f"<Gate for service id {self._sid.hex()}>"
 
+    def _epochs_of(self, masters: Buffer | Sequence[Buffer]) -> tuple[Epochs, ...]:
+        return tuple(Epochs(master, self._sid) for master in checked_masters(masters))
+
+    def _change(self, **settings: Any) -> None:
+        with CHANGING:
+            if (policy := replace(self._policy, **settings)) != self._policy:
+                self._policy = policy
+
     def _epoch(self) -> int:
         return int(self._clock()) // self._epoch_length
-
-    def _moment(self, clock: float) -> Moment:
-        """Return what holds in this second. Threads need no lock: it is replaced, never changed."""
-        last, floor, given = self._latest, self._min_difficulty, self._beacons
-        if last and last.start <= clock < last.end and last.floor == floor and last.given is given:
-            return last
-
-        now = int(clock)
-        epoch = now // self._epoch_length
-        if last and last.epoch == epoch and last.given is given:
-            secrets, beacons = last.verifier.secrets, last.verifier.beacons
-        else:
-            secrets = by_id(self._epochs.accepted_secrets(epoch))
-            beacons = by_id(given or self._epochs.accepted_beacons(epoch))
-        new = Verifier(self._sid, now, self._max_lifetime, secrets, floor, beacons, self._primes)
-        usual = CHOICE(minimalt.KIND, max(DEFAULT_DIFFICULTY, floor))
-        self._latest = moment = Moment(new, epoch, self._lifetime, given, usual)
-        return moment
-
-    def _choose(
-        self,
-        scheme: str,
-        w: int | None,
-        bits: int | None,
-        family: str,
-        quotient: bool,
-        moment: Moment,
-    ) -> bytes:
-        """Check the settings of `issue`, and return the header's kind and difficulty."""
-        if scheme == "minimalt" and bits is None and family == "plain" and not quotient:
-            if w is None:
-                return moment.usual
-            return CHOICE(
-                minimalt.KIND, whole("difficulty", w, moment.floor, minimalt.MAX_DIFFICULTY)
-            )
-
-        check_argument(scheme in SCHEMES, "scheme must be 'minimalt' or 'msr'")
-        check_argument(scheme == "msr", "bits, family and quotient are for the scheme 'msr'")
-        check_argument(w is None, "the scheme 'msr' takes bits, not a difficulty")
-        kind = kind_of(msr.INTERACTIVE, quotient)
-        level = prime_id(DEFAULT_BITS if bits is None else bits, family)
-        if kind not in self._primes:
-            raise PuzzleArgumentError("argument", f"add {kind:#04x} to this gate's kinds")
-        if level not in self._primes[kind]:
-            raise PuzzleArgumentError("argument", f"add {level:#04x} to this gate's primes")
-        return CHOICE(kind, level)
-
-    def _use_up(self, solution: bytes, replay_id: bytes, verifier: Verifier) -> None:
-        """Record a solution that has passed every other check, or raise PuzzleError."""
-        now, expires = verifier.now, expiry(solution)
-        timing = None
-        if self._store_needs_timing:
-            timing = TIMING.set(Timing(issue_time(solution, self._max_lifetime), self._clock))
-        try:
-            added = self._store.record(replay_id, expires, now, expires + self._max_skew - now)
-        except PuzzleError:
-            raise
-        except Exception as error:
-            raise PuzzleError("unavailable", f"the store raised {type(error).__name__}") from error
-        finally:
-            if timing is not None:
-                TIMING.reset(timing)
-        if added is not True:
-            raise refusal_for(added)
-        if expires <= self._clock():  # Else a stalled call could outlast the entry of a first use.
-            raise PuzzleError("expired", "the puzzle expired while it was checked")
 
 
 def bound(stage: Any, backend: Backend) -> Callable[..., bytes]:
     """Return what a later stage calls on a backend, to spare each call the look-up."""
     return getattr(backend, stage.__name__, partial(stage.__wrapped__, backend))
-
-
-def refusal_for(answer: object) -> PuzzleError:
-    """Return the refusal for a store's answer that is not True."""
-    if answer is False:
-        return PuzzleError("replay", "the solution has been used")
-    if isinstance(answer, Coroutine):
-        answer.close()
-        return PuzzleError("unavailable", "the store's `record` must not be async")
-    kind = type(answer).__name__
-    return PuzzleError("unavailable", f"the store's `record` returned {kind}, not True or False")
-
-
-def by_id(by_epoch: Mapping[int, T]) -> dict[int, T]:
-    """Return secrets or beacons under the ids by which headers name them."""
-    return {epoch % KEY_IDS: value for epoch, value in by_epoch.items()}

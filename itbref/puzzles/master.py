@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 
 from .._fields import Fields
 from .._files import create_private, read_up_to
@@ -12,6 +13,7 @@ from .arguments import as_bytes
 
 SCHEMA = "itbref-puzzle-master/1"
 MAX_FILE_SIZE = 4096
+MAX_MASTERS = 8  # of one gate. A forgery costs it one check under each.
 
 
 def generate_master() -> bytes:
@@ -24,6 +26,14 @@ def checked_master(master: Buffer) -> bytes:
     master = as_bytes("master", master)
     check_argument(len(master) == SECRET_SIZE, f"master must have {SECRET_SIZE} bytes")
     return master
+
+
+def checked_masters(masters: Buffer | Sequence[Buffer]) -> list[bytes]:
+    """Return a caller's master, or each one of its list, once."""
+    if not isinstance(masters, list | tuple):
+        return [checked_master(masters)]  # type: ignore[arg-type]
+    check_argument(0 < len(masters) <= MAX_MASTERS, f"a gate takes 1 to {MAX_MASTERS} masters")
+    return list(dict.fromkeys(map(checked_master, masters)))
 
 
 def save_master(master: Buffer, path: str | os.PathLike[str]) -> None:

@@ -4,13 +4,15 @@ import os
 from collections.abc import Mapping
 from math import floor
 from struct import Struct
+from typing import TypeVar
 
 from ..errors import PuzzleArgumentError
 from ..reference.puzzles.common import KEY_IDS, Verifier
 from ..reference.puzzles.serving import TAIL_SIZE
+from .policy import Policy
 from .stamps import TICKS, UNSTAMPED
 
-CHOICE = Struct("BB").pack  # a header's kind and difficulty
+T = TypeVar("T")
 
 # The choice, the key id with the expiry, the stamp and the random tail.
 HEADER = Struct(f">2s6sI{TAIL_SIZE}s")
@@ -25,34 +27,45 @@ if hasattr(os, "register_at_fork"):
 
 
 class Moment:
-    """A verifier, and what the headers of its second share. It is replaced, and never changed."""
+    """A verifier for each master, and what the headers of its second share. It never changes."""
 
     __slots__ = (
         "_dating",
         "_expiry_ticks",
         "end",
         "epoch",
-        "floor",
-        "given",
+        "policy",
+        "rotating",
         "start",
-        "usual",
         "verifier",
+        "verifiers",
     )
 
     def __init__(
         self,
-        verifier: Verifier,
+        policy: Policy,
+        now: int,
         epoch: int,
         lifetime: int,
-        given: Mapping[int, bytes] | None,
-        usual: bytes,
+        max_lifetime: int,
+        last: "Moment | None",
     ) -> None:
-        self.verifier, self.epoch = verifier, epoch
-        self.usual = usual  # the choice under the default settings
-        self.floor, self.given = verifier.min_difficulty, given  # as the gate had them
-        self.start, self.end = float(verifier.now), float(verifier.now + 1)  # quicker to compare
+        self.policy, self.epoch = policy, epoch
+        self.start, self.end = float(now), float(now + 1)  # quicker to compare
 
-        expires = verifier.now + lifetime
+        verifiers = []
+        for i, master in enumerate(policy.masters):
+            if last and last.epoch == epoch and last.policy is policy:
+                secrets, beacons = last.verifiers[i].secrets, last.verifiers[i].beacons
+            else:
+                secrets = by_id(master.accepted_secrets(epoch))
+                beacons = by_id(policy.beacons or master.accepted_beacons(epoch))
+            terms = secrets, policy.min_difficulty, beacons, policy.accepted
+            verifiers.append(Verifier(master.sid, now, max_lifetime, *terms))
+        self.verifiers: tuple[Verifier, ...] = tuple(verifiers)
+        self.verifier, self.rotating = verifiers[0], len(verifiers) > 1  # The first one issues.
+
+        expires = now + lifetime
         fits = epoch >= 0 and expires < 2**40
         self._dating = bytes([epoch % KEY_IDS]) + expires.to_bytes(5) if fits else b""
         self._expiry_ticks = expires * TICKS
@@ -69,3 +82,8 @@ class Moment:
         ticks = self._expiry_ticks - floor(now * TICKS)
         stamp = ticks if ticks < UNSTAMPED else UNSTAMPED
         return HEADER.pack(choice, self._dating, stamp, tail)
+
+
+def by_id(by_epoch: Mapping[int, T]) -> dict[int, T]:
+    """Return secrets or beacons under the ids by which headers name them."""
+    return {epoch % KEY_IDS: value for epoch, value in by_epoch.items()}

@@ -8,21 +8,26 @@
 #   floor     a solution issued no later than this may have been recorded, and lost
 #   dropped   the latest expiry of an id that was dropped
 #
-# The reply is a verdict, and then the fields of `redis_store.Seen`.
+# Each solution of a batch has one key after the ledger's, and four arguments after the first five.
+# The reply is a status, the fields of `redis_calls.Seen`, and a verdict for each solution.
 RECORD = r"""
-local ledger, key = KEYS[1], KEYS[2]
-local id, expires, lifetime, cutoff = ARGV[1], tonumber(ARGV[2]), ARGV[3], ARGV[4]
-local issued, seen_server, seen_newest = tonumber(ARGV[5]), ARGV[6], tonumber(ARGV[7])
-local lost_server, lost_until = ARGV[8], tonumber(ARGV[9])
+local ledger, count, cutoff = KEYS[1], #KEYS - 1, ARGV[1]
+local seen_server, seen_newest = ARGV[2], tonumber(ARGV[3])
+local lost_server, lost_until = ARGV[4], tonumber(ARGV[5])
+
+local function solution(i)
+    local id, expires, lifetime, issued = unpack(ARGV, 4 * i + 2, 4 * i + 5)
+    return tonumber(issued), KEYS[i + 1], id, expires, lifetime
+end
 
 local info = redis.call('INFO', 'server') .. redis.call('INFO', 'replication')
 local function field(text, name) return text:match('\n' .. name .. ':([^\r]*)') or '' end
 local server = field(info, 'run_id') .. field(info, 'master_replid2')
 
-local function reply(verdict, newest)
+local function reply(status, newest, verdicts)
     local calls = redis.call('INFO', 'commandstats')
     local writes = field(calls, 'cmdstat_zadd') .. field(calls, 'cmdstat_config|resetstat')
-    return {verdict, server, writes, string.format('%.17g', newest)}
+    return {status, server, writes, string.format('%.17g', newest), verdicts}
 end
 
 if field(info, 'role') ~= 'master' then return {'replica'} end
@@ -34,14 +39,15 @@ end
 local packed = redis.call('ZRANGEBYSCORE', ledger, -1, -1)[1]
 local state = packed and cmsgpack.unpack(packed) or {newest = -1, floor = -1, dropped = -1}
 if state.server ~= server then
-    if lost_server ~= server then return reply('lost', -1) end
+    if lost_server ~= server then return reply('lost', -1, {}) end
     state.server, state.floor = server, math.max(state.floor, state.newest, lost_until)
 end
 -- The caller may remember a later solution than whoever set the floor knew of.
 if seen_server ~= server or seen_newest > state.newest then
     state.floor = math.max(state.floor, seen_newest)
 end
-state.newest = math.max(state.newest, seen_newest, issued or -1)
+state.newest = math.max(state.newest, seen_newest)
+for i = 1, count do state.newest = math.max(state.newest, solution(i) or -1) end
 
 -- Redis checks `maxmemory` only at a script's first write. This one changes nothing.
 local room = redis.pcall('ZADD', ledger, 'XX', 0, '')
@@ -49,24 +55,28 @@ local full = type(room) == 'table'
 if full and not room.err:find('OOM') then return room end
 
 -- Drop old ids, even if Redis is full, and a few at a time, so that no call takes long.
-local old = redis.call('ZRANGEBYSCORE', ledger, 0, cutoff, 'WITHSCORES', 'LIMIT', 0, 100)
+local old = redis.call('ZRANGEBYSCORE', ledger, 0, cutoff, 'WITHSCORES', 'LIMIT', 0, 99 + count)
 state.dropped = math.max(state.dropped, tonumber(old[#old] or -1))
 redis.call('ZREMRANGEBYSCORE', ledger, -1, old[#old] or -1)
 redis.call('ZADD', ledger, -1, cmsgpack.pack(state))
 if full then return room end
 
-local verdict = 'added'
-if redis.call('EXISTS', key) == 1 then
-    verdict = 'present'
-elseif expires <= state.dropped or redis.call('ZSCORE', ledger, id) then
-    verdict = 'dropped'
-elseif issued and issued <= state.floor then
-    verdict = 'older'
-else
-    redis.call('SET', key, ARGV[2], 'EX', lifetime)
-    redis.call('ZADD', ledger, ARGV[2], id)
+local verdicts = {}
+for i = 1, count do
+    local issued, key, id, expires, lifetime = solution(i)
+    if redis.call('EXISTS', key) == 1 then
+        verdicts[i] = 'present'
+    elseif tonumber(expires) <= state.dropped or redis.call('ZSCORE', ledger, id) then
+        verdicts[i] = 'dropped'
+    elseif issued and issued <= state.floor then
+        verdicts[i] = 'older'
+    else
+        redis.call('SET', key, expires, 'EX', lifetime)
+        redis.call('ZADD', ledger, expires, id)
+        verdicts[i] = 'added'
+    end
 end
-return reply(verdict, state.newest)
+return reply('done', state.newest, verdicts)
 """
 
 # The server's time and the time since it started, in microseconds. INFO tells only in which second

@@ -3,7 +3,7 @@
 import os
 import stat
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,7 @@ from .._paths import blaming
 from .._secrets import without_secrets
 from ..errors import PuzzleError
 from .arguments import seconds
-from .stamps import TIMING
-from .stores import DROPPED, OLDER_THAN_LOSS
+from .stores import DROPPED, OLDER_THAN_LOSS, Answer, Entry, batch_of_one, only_answer
 
 APPLICATION_ID = int.from_bytes(b"itbr")
 SCHEMA = (
@@ -56,19 +55,31 @@ class SqliteStore:
 
     def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
         """See `Store.record`."""
-        timing = TIMING.get()
+        return only_answer(self.record_entries(*batch_of_one(replay_id, expires, now, lifetime)))
+
+    def record_entries(
+        self, entries: Sequence[Entry], now: int, clock: Callable[[], float]
+    ) -> list[Answer]:
+        """Record a gate's batch, in one transaction."""
+        answers: list[Answer] = []
+        issue_times = []
         with self._transaction() as database:
             dropped, floor = drop_old_ids(database, now)
-            if database.execute("SELECT 1 FROM ids WHERE id = ?", [replay_id]).fetchone():
-                return False
-            if expires <= dropped:
-                raise PuzzleError("expired", DROPPED)
-            if timing is not None and timing.issued <= floor:
-                raise PuzzleError("expired", OLDER_THAN_LOSS)
-            self._advance_latest(now if timing is None else timing.issued)
-            row = replay_id, expires, now + lifetime
-            database.execute("INSERT INTO ids VALUES (?, ?, ?)", row)
-        return True
+            for replay_id, expires, lifetime, issued in entries:
+                if database.execute("SELECT 1 FROM ids WHERE id = ?", [replay_id]).fetchone():
+                    answers.append(False)
+                elif expires <= dropped:
+                    answers.append(PuzzleError("expired", DROPPED))
+                elif issued is not None and issued <= floor:
+                    answers.append(PuzzleError("expired", OLDER_THAN_LOSS))
+                else:
+                    row = replay_id, expires, now + lifetime
+                    database.execute("INSERT INTO ids VALUES (?, ?, ?)", row)
+                    issue_times.append(now if issued is None else issued)
+                    answers.append(True)
+            if issue_times:
+                self._advance_latest(max(issue_times))
+        return answers
 
     @contextmanager
     def _transaction(self) -> Iterator[Any]:

@@ -19,7 +19,7 @@ UNSTAMPED = 2 ** (8 * STAMP_SIZE) - 1  # for a lifetime that does not fit: three
 class Timing(NamedTuple):
     """The earliest Unix time at which a solution can have been used, and the gate's clock."""
 
-    issued: float
+    issued: float | None  # None if no gate has said
     clock: Callable[[], float]
 
 

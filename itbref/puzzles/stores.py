@@ -1,12 +1,14 @@
-"""Replay stores: the protocol, and the default one in memory (Puzzles 8.3)."""
+"""Replay stores: the protocols, and the default one in memory (Puzzles 8.3)."""
 
 import os
 import threading
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
-from typing import NoReturn, Protocol, runtime_checkable
+from typing import NamedTuple, NoReturn, Protocol, TypeAlias, runtime_checkable
 
 from ..errors import PuzzleError
 from .arguments import whole
+from .stamps import TIMING
 
 SHARE = "use an SqliteStore or a RedisStore"
 DROPPED = "the puzzle is no newer than one that the store dropped"
@@ -25,6 +27,41 @@ class Store(Protocol):
         reason of a PuzzleError, and with `unavailable` for any other exception. It refuses with
         `unavailable` too if the result is neither True nor False.
         """
+
+
+class AsyncStore(Protocol):
+    """A store for `Gate.verify_async`. Many tasks may call it at once, and any may be cancelled."""
+
+    async def record(self, replay_id: bytes, expires: int, now: int, lifetime: int) -> bool:
+        """See `Store.record`."""
+
+
+class Entry(NamedTuple):
+    """One solution of a batch, for the `record_entries` of our own stores."""
+
+    replay_id: bytes
+    expires: int
+    lifetime: int
+    issued: float | None  # as in `Timing`
+
+
+Answer: TypeAlias = bool | PuzzleError  # what `record` would return or raise for an entry
+
+
+def batch_of_one(
+    replay_id: bytes, expires: int, now: int, lifetime: int
+) -> tuple[list[Entry], int, Callable[[], float]]:
+    """Turn the arguments of `record` into those of `record_entries`."""
+    issued, clock = TIMING.get() or (None, lambda: now)
+    return [Entry(replay_id, expires, lifetime, issued)], now, clock
+
+
+def only_answer(answers: Sequence[Answer]) -> bool:
+    """Turn the result of `record_entries` into that of `record`."""
+    (answer,) = answers
+    if isinstance(answer, PuzzleError):
+        raise answer
+    return answer
 
 
 class Ledger:

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import stat
 import subprocess
@@ -14,6 +15,8 @@ from puzzle_tools import CLIENT, MASTER, SERVICE, solved
 
 import itbref
 from itbref import puzzles
+from itbref.bench.calibration import Calibration, Cost
+from itbref.cli.puzzle.calibrate import remarks
 
 SERVER = "--master master --service example.org"
 ISSUE = f"puzzle issue {SERVER} --client 192.0.2.1"
@@ -93,6 +96,58 @@ def test_by_default_a_replay_is_refused_under_every_name_of_the_master(gate):
     Path("master.replays").unlink()
     assert verdict("", solution) == "expired"
     assert verdict("", solved(gate).hex().encode()) == "accepted"
+
+
+def test_a_rotation_refuses_no_client_and_lets_no_replay_in():
+    puzzles.save_master(bytes(32), "new")
+    stages = ["master", "master --master new", "new --master master", "new"]
+
+    def at(stage, command, stdin=b""):
+        return run(f"puzzle {command} --service example.org --master {stages[stage]}", stdin)
+
+    def solution(stage):
+        challenge = at(stage, "issue --client c --difficulty 0").stdout
+        return challenge[:64]  # At difficulty 0, a challenge begins with its solution.
+
+    for issuer, first, second in [(0, 0, 2), (1, 2, 0), (2, 1, 3), (3, 3, 1)]:
+        paid = solution(issuer)
+        assert at(first, "verify --client c", paid).stdout == b"accepted\n"
+        assert at(second, "verify --client c", paid).stderr.endswith(b"(replay)\n")
+    assert at(3, "verify --client c", solution(1)).stderr.endswith(b"(bad-tag)\n")
+
+    minted = succeeds("puzzle mint --service example.org --bits 130", at(1, "beacon").stdout)
+    assert at(2, "verify --mint-bits 130", minted).stdout == b"accepted\n"
+    assert at(0, "verify --mint-bits 130", minted).stderr.endswith(b"(replay)\n")
+
+
+def test_a_rotation_that_renames_the_files_lets_no_replay_in(gate):
+    solution = solved(gate).hex().encode()
+    assert verdict("", solution) == "accepted"
+    Path("master").rename("old")
+    puzzles.save_master(bytes(32), "master")
+    assert verdict("--master old", solution) == "replay"
+
+
+def test_a_second_store_that_cannot_be_used_spends_nothing(gate):
+    puzzles.save_master(bytes(32), "new")
+    Path("new.replays").mkdir()
+    solution = solved(gate).hex().encode()
+    assert verdict("--master new", solution) == "unavailable"
+    assert verdict("", solution) == "accepted"
+
+
+@pytest.mark.parametrize("masters", ["- --master -", "- --master master"])
+def test_standard_input_gives_only_one_thing(masters):
+    line = f"puzzle verify --service s --allow-replays --master {masters}"
+    assert b"cannot both come from standard input" in run(line, Path("master").read_bytes()).stderr
+
+
+def test_msr_has_a_floor(gate):
+    solution = solved(gate, scheme="msr", bits=130).hex().encode()
+    assert [verdict(f"--min-bits {n}", solution) for n in (131, 130)] == [
+        "policy",
+        "accepted",
+    ]
 
 
 def test_replays_are_accepted_only_on_request(gate):
@@ -241,3 +296,11 @@ def test_calibrate_measures_each_backend():
     output = succeeds("puzzle calibrate --seconds 0.002").decode()
     for name in (*itbref.available_backends(), "server"):
         assert output.count(f"\n  {name} ") == 2
+    assert len(re.findall(r"An attacker gets [\d,.]+ requests a second", output)) == 2
+
+
+@pytest.mark.parametrize(("mean", "rate"), [(0.0004, "2,500"), (0.08, "12.5"), (40, "0.025")])
+def test_an_attacker_has_the_mean_time_of_the_fastest_backend(mean, rate):
+    costs = {"slow": Cost(50, 100), "quick": Cost(mean, 2 * mean), "between": Cost(45, 45)}
+    line = next(remarks(Calibration(18, costs, 1e-6, 1e-5, False), 200, "slow"))
+    assert line.endswith(f" {rate} requests a second from each core, at the speed of quick.")

@@ -3,8 +3,10 @@
 import asyncio
 import os
 import runpy
+import sys
 from types import SimpleNamespace
 
+import pytest
 from machines import ROOT
 
 from itbref import puzzles
@@ -15,8 +17,16 @@ EACH = 100
 AT_ONCE = 16
 
 
-def test_the_example_runs(capsys):
-    asyncio.run(example.main())
+@pytest.fixture(params=["memory", "redis"])
+def url(request, monkeypatch):
+    if request.param == "redis":
+        return request.getfixturevalue("redis_server").url
+    monkeypatch.setitem(sys.modules, "redis", None)  # as if it were not installed
+    return None
+
+
+def test_the_example_runs(capsys, url):
+    asyncio.run(example.main(url))
     lines = capsys.readouterr().out.splitlines()
     assert lines == ["refused: {'bad-tag': 1}; handshakes: 1", "both sides have the same key: True"]
 
@@ -77,3 +87,54 @@ def test_no_forged_or_replayed_solution_reaches_the_handshake_and_an_honest_clie
     }
     assert (len(server.reached), server.reached.count(payer)) == (2, 1)
     assert server.session_keys[1] == session_key
+
+
+def test_the_master_is_rotated_under_traffic_with_no_refusal(url):
+    """Clients hold a challenge across each change of masters, and others come and go."""
+    server, new = example.Server(difficulty=4, redis_url=url), puzzles.generate_master()
+    before, keys, paid = server.gate.beacon(), [], []
+
+    async def begin(port):
+        key = os.urandom(32)
+        return key + puzzles.solve(await example.ask(port, key), server.public_key)
+
+    async def pay(port, messages):
+        assert all(await asyncio.gather(*(example.ask(port, each) for each in messages)))
+        paid.extend(messages)
+
+    async def visit(port, times):
+        keys.extend([await example.connect(port, server.public_key) for _ in range(times)])
+
+    async def run(port):
+        stale, *held = [await begin(port) for _ in range(9)]
+        await pay(port, held[:4])
+        visitors = asyncio.gather(*(visit(port, 10) for _ in range(4)))
+        while len(server.session_keys) < 8 and not visitors.done():
+            await asyncio.sleep(0.001)
+
+        async def wait(seconds):
+            """Stands for the lifetime of a challenge: whoever began earlier is served."""
+            nonlocal held, visitors
+            await pay(port, held[4:])
+            await visitors
+            assert not server.refusals
+            assert not any([await example.ask(port, each) for each in paid])
+            assert server.refusals.pop("replay") == 8
+            visitors = asyncio.gather(*(visit(port, 10) for _ in range(4)))
+            held = [await begin(port) for _ in range(4)]
+
+        await server.rotate(new, wait)
+        await pay(port, held)
+        await visitors
+        assert not server.refusals
+        assert not any([await example.ask(port, each) for each in (stale, *paid)])
+
+    async def serve():
+        async with await asyncio.start_server(server.serve, example.HOST, 0) as listener:
+            await run(listener.sockets[0].getsockname()[1])
+
+    asyncio.run(serve())
+    assert server.refusals == {"bad-tag": 1 + 8, "replay": 4}
+    assert (len(keys), len(server.session_keys)) == (80, 80 + 12)
+    assert set(keys) <= set(server.session_keys)
+    assert server.gate.beacon() != before

@@ -1,5 +1,6 @@
 """A Redis that loses entries (Puzzles 8.5), and the connection to one."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -11,21 +12,45 @@ from contextlib import ExitStack, closing
 
 import pytest
 from machines import unavailable
-from puzzle_tools import CLIENT, MASTER, SERVICE, START, Clock, minted, reason, solved
+from puzzle_tools import CLIENT, MASTER, SERVICE, START, Clock, forgetting, minted, reason, solved
 from servers import HOST, RedisServer
 
 from itbref import PuzzleError, puzzles
-from itbref.puzzles import Gate, NoReplayProtection, RedisStore
+from itbref.puzzles import AsyncRedisStore, Gate, NoReplayProtection, RedisStore
+
+
+class Asking(Gate):
+    """A gate that asks its store every time, through `verify_async` if it has a runner."""
+
+    runner = None
+
+    def verify(self, *item):
+        if self.runner is None:
+            return Gate.verify(forgetting(self), *item)
+        return self.runner.run(forgetting(self).verify_async(*item))
+
+    def verify_many(self, items):
+        if self.runner is None:
+            return Gate.verify_many(forgetting(self), items)
+        return self.runner.run(forgetting(self).verify_many_async(items))
+
+
+both_stores = pytest.mark.parametrize("new_gate", ["blocking", "async"], indirect=True)
 
 
 @pytest.fixture
-def new_gate():
+def new_gate(request):
     """Makes a gate with a store object of its own, as another process would have."""
     with ExitStack() as stack:
+        runner = stack.enter_context(asyncio.Runner())
 
         def make(url, **settings):
-            store = stack.enter_context(closing(RedisStore(url, timeout=30)))
-            return Gate(SERVICE, MASTER, store, 130, **settings)
+            if getattr(request, "param", "blocking") == "blocking":
+                store = stack.enter_context(closing(RedisStore(url, timeout=30)))
+                return Asking(SERVICE, MASTER, store, 130, **settings)
+            gate = Asking(SERVICE, MASTER, AsyncRedisStore(url, timeout=30), 130, **settings)
+            gate.runner = runner
+            return gate
 
         yield make
 
@@ -93,6 +118,7 @@ def test_a_store_that_is_made_after_the_loss_sees_it(redis_server, new_gate, los
 
 
 @pytest.mark.parametrize("loss", ["restart", "flushall"])
+@both_stores
 def test_a_store_allows_for_what_others_recorded_after_it(redis_server, new_gate, loss):
     gate = new_gate(redis_server.url)
     items = used(gate) + used(new_gate(redis_server.url))
@@ -100,6 +126,7 @@ def test_a_store_allows_for_what_others_recorded_after_it(redis_server, new_gate
     assert gate.verify_many(items) == ["expired"] * len(items)
 
 
+@both_stores
 def test_a_restart_from_an_old_snapshot(redis_server, new_gate):
     items = used(new_gate(redis_server.url))
     redis_server.admin.save()
@@ -136,6 +163,7 @@ def test_a_used_puzzle_from_a_gate_that_is_ahead_stays_used(redis_server, new_ga
     assert gate.verify_many(items) == ["expired"] * len(items)
 
 
+@both_stores
 def test_a_minted_solution_waits_until_it_cannot_have_been_used(redis_server, new_gate, clock):
     gate = new_gate(redis_server.url, clock=clock)
     assert reason(gate.verify, minted(gate, clock), b"") == "expired"
@@ -152,21 +180,22 @@ def test_a_store_that_wraps_a_redis_store_is_as_safe(redis_server):
             with closing(RedisStore(redis_server.url, timeout=30)) as store:
                 return store.record(replay_id, expires, now, lifetime)
 
-    gate = Gate(SERVICE, MASTER, Wrapper())
+    gate = Asking(SERVICE, MASTER, Wrapper())
     items = used(gate)
     redis_server.restart()
     assert serves_at_once(gate)
     assert gate.verify_many(items) == ["expired"] * len(items)
 
 
+@both_stores
 def test_what_loses_nothing_refuses_nothing(redis_server, new_gate):
     gate = new_gate(redis_server.url)
-    waiting = solved(gate)
+    waiting = solved(gate), CLIENT
     items = used(gate)
     redis_server.admin.config_resetstat()
     redis_server.admin.script_flush()
     redis_server.admin.client_kill_filter(_type="normal", skipme=True)
-    assert gate.verify_many([(waiting, CLIENT), items[0]]) == [None, "replay"]
+    assert [reason(gate.verify, *item) for item in (waiting, items[0])] == [None, "replay"]
 
 
 def test_a_server_that_other_programs_use_serves_at_once(redis_server, new_gate):
@@ -175,6 +204,7 @@ def test_a_server_that_other_programs_use_serves_at_once(redis_server, new_gate)
     assert serves_at_once(new_gate(redis_server.url))
 
 
+@both_stores
 def test_a_failover_that_loses_writes(tmp_path, new_gate):
     with (
         RedisServer(tmp_path, "--repl-diskless-sync-delay", "0") as master,
@@ -224,6 +254,7 @@ def test_redis_s_clock_does_not_matter(tmp_path, new_gate, shift):
         assert serves_at_once(gate)
 
 
+@both_stores
 def test_the_ledger_drops_old_ids_even_if_redis_is_full(redis_server, new_gate, clock):
     gate = new_gate(redis_server.url, clock=clock)
     items = used(gate, 150)
@@ -265,6 +296,7 @@ def test_a_denied_command_uses_no_solution_up(redis_server, new_gate, denied):
     assert gate.verify_many([(solution, CLIENT), items[0]]) == [None, "replay"]
 
 
+@both_stores
 def test_the_commands_in_the_manual_are_enough(redis_server, new_gate):
     """Without MEMORY, the store knows only the second in which the server started."""
     rules = [f"+{command}" for command in NEEDED]
@@ -308,6 +340,7 @@ def test_close_disconnects(redis_server, new_gate):
 
 
 @pytest.mark.parametrize(("address", "verdict"), [(HOST, None), ("127.0.0.2", "unavailable")])
+@both_stores
 def test_a_certificate_must_be_for_the_host(tmp_path, new_gate, address, verdict):
     if not shutil.which("openssl"):
         unavailable("needs openssl")
@@ -323,6 +356,7 @@ def test_a_certificate_must_be_for_the_host(tmp_path, new_gate, address, verdict
         assert reason(gate.verify, solved(gate), CLIENT) == verdict
 
 
+@both_stores
 def test_a_socket_and_a_database(tmp_path, new_gate):
     with RedisServer(tmp_path, "--unixsocket", "socket") as server:
         items = used(new_gate(f"unix://{tmp_path}/socket?db=3&protocol=3&client_name=gate"))

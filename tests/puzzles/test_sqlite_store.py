@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from puzzle_tools import CLIENT, MASTER, SERVICE, START, minted, reason, solved
+from puzzle_tools import CLIENT, MASTER, SERVICE, START, forgetting, minted, reason, solved
 
 from itbref import PuzzleError
 from itbref.puzzles import Gate, SqliteStore
@@ -63,7 +63,7 @@ def test_a_running_store_notices_that_both_files_are_gone(clock):
     gate.verify(solution, CLIENT)
     for file in list(Path().iterdir()):
         file.unlink()
-    assert reason(gate.verify, solution, CLIENT) == "expired"
+    assert reason(forgetting(gate).verify, solution, CLIENT) == "expired"
 
 
 def test_a_new_process_whose_clock_is_behind_refuses_what_was_dropped(clock):

@@ -14,7 +14,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from puzzle_tools import CLIENT, MASTER, SERVICE, START, Clock, minted, reason, solved
+from puzzle_tools import (
+    CLIENT,
+    MASTER,
+    SERVICE,
+    START,
+    Clock,
+    forgetting,
+    in_children,
+    minted,
+    reason,
+    solved,
+)
 
 from itbref import PuzzleError
 from itbref.puzzles import Gate, MemoryStore, NoReplayProtection, RedisStore, SqliteStore
@@ -54,10 +65,11 @@ def test_gates_that_share_a_store_accept_a_solution_once(store, clock):
 
 
 def test_of_many_threads_exactly_one_is_accepted(store, clock):
-    gate, barrier = gate_on(store, clock), threading.Barrier(8)
-    solutions = [s for _ in range(40) for s in one_of_each_kind(gate, clock)]
+    """Two threads race in each gate, and the gates race in the store."""
+    gates, barrier = [gate_on(store, clock) for _ in range(4)] * 2, threading.Barrier(8)
+    solutions = [s for _ in range(40) for s in one_of_each_kind(gates[0], clock)]
 
-    def verify(solution):
+    def verify(gate, solution):
         barrier.wait()
         return reason(gate.verify, solution, CLIENT)
 
@@ -66,7 +78,7 @@ def test_of_many_threads_exactly_one_is_accepted(store, clock):
     try:
         with ThreadPoolExecutor(8) as pool:
             for solution in solutions:
-                assert Counter(pool.map(verify, [solution] * 8)) == {None: 1, "replay": 7}
+                assert Counter(pool.map(verify, gates, [solution] * 8)) == {None: 1, "replay": 7}
     finally:
         sys.setswitchinterval(interval)
 
@@ -81,19 +93,6 @@ def test_the_memory_store_checks_and_inserts_in_one_step():
     with ThreadPoolExecutor(4) as pool:
         added = pool.map(lambda _: store.record(Slow(16), START + 1, START, 1), range(4))
         assert sorted(added) == [False, False, False, True]
-
-
-def in_children(work, count):
-    """Return what `work` returns in each of several forked processes."""
-    context = multiprocessing.get_context("fork")
-    results = context.Queue()
-    children = [context.Process(target=lambda: results.put(work())) for _ in range(count)]
-    for child in children:
-        child.start()
-    answers = [results.get(timeout=120) for _ in children]
-    for child in children:
-        child.join()
-    return answers
 
 
 @may_fork
@@ -182,7 +181,7 @@ def test_a_clock_that_goes_back_does_not_revive_a_dropped_solution(store, clock)
     gate.verify(solved(gate), CLIENT)
     assert store.occupancy == 1
     clock.now = START + 1
-    assert reason(gate.verify, solution, CLIENT) == "expired"
+    assert reason(forgetting(gate).verify, solution, CLIENT) == "expired"
     assert reason(gate.verify, solved(gate), CLIENT) is None
 
 
@@ -224,12 +223,14 @@ def test_an_async_store_is_refused_with_no_warning(recwarn):
             return True
 
     gate = gate_on(Async())
+    with pytest.raises(PuzzleError, match="needs verify_async"):
+        gate.verify(solved(gate), CLIENT)
     assert gate.verify_many([(solved(gate), CLIENT)]) == ["unavailable"]
     gc.collect()
     assert not recwarn
 
 
-SETTINGS = "service master store mint_bits kinds primes beacons lifetime max_lifetime max_skew"
+SETTINGS = "service master store masters kinds primes beacons lifetime max_lifetime max_skew"
 SETTINGS += (
     " epoch_length clock backend min_dificulty capacity occupancy url path prefix timeout record"
 )
@@ -260,7 +261,7 @@ def test_redis_drops_an_entry_and_a_stopped_clock_does_not_revive_it(redis_store
     gate.verify(solution, CLIENT)
     time.sleep(1.1)
     assert redis_store.occupancy == 0
-    assert reason(gate.verify, solution, CLIENT) == "expired"
+    assert reason(forgetting(gate).verify, solution, CLIENT) == "expired"
 
 
 def test_a_full_redis_refuses_and_evicts_nothing(redis_server, redis_store, clock):
@@ -268,7 +269,7 @@ def test_a_full_redis_refuses_and_evicts_nothing(redis_server, redis_store, cloc
     items = [(solved(gate), CLIENT) for _ in range(2)]
     gate.verify(*items[0])
     redis_server.admin.config_set("maxmemory", 1)
-    assert gate.verify_many(items) == ["busy", "busy"]
+    assert forgetting(gate).verify_many(items) == ["busy", "busy"]
     redis_server.admin.config_set("maxmemory", 0)
     assert gate.verify_many(items) == ["replay", None]
 

@@ -1,6 +1,9 @@
 """What the tests of the gate, its stores and the solver share."""
 
+import multiprocessing
+
 from itbref import PuzzleError, puzzles
+from itbref.puzzles.recording import Spent
 
 SERVICE = b"example.org"
 CLIENT = b"192.0.2.1"
@@ -25,6 +28,12 @@ def reason(call, *arguments, **keywords):
     return None
 
 
+def forgetting(gate):
+    """Return the gate with no memory of spent ids, so that its store is what answers."""
+    gate._recorder._spent = Spent()
+    return gate
+
+
 def solved(gate, **choice):
     """Return a solution that costs next to nothing."""
     return puzzles.solve(gate.issue(CLIENT, **choice or {"difficulty": 4}), SERVICE)
@@ -32,3 +41,16 @@ def solved(gate, **choice):
 
 def minted(gate, clock, bits=130, request=b"", **keywords):
     return puzzles.mint(SERVICE, request, gate.beacon(), bits, clock=clock, **keywords)
+
+
+def in_children(work, count):
+    """Return what `work` returns in each of several forked processes."""
+    context = multiprocessing.get_context("fork")
+    results = context.Queue()
+    children = [context.Process(target=lambda: results.put(work())) for _ in range(count)]
+    for child in children:
+        child.start()
+    answers = [results.get(timeout=120) for _ in children]
+    for child in children:
+        child.join()
+    return answers

@@ -14,7 +14,7 @@ from itertools import product
 from ... import puzzles
 from ...puzzles import beacons
 from ...puzzles.gate import LIFETIME, MAX_LIFETIME
-from ...puzzles.primes import FAMILIES, SIZES
+from ...puzzles.primes import FAMILIES, SIZES, Bits, Family
 from ...reference.puzzles import minimalt, msr
 from ...reference.puzzles.common import KEY_IDS, NONCE_SIZE, Header, Secret, Verifier, service_id
 from ...reference.puzzles.serving import check_solutions
@@ -71,7 +71,7 @@ def minimalt_costs(backend: Backend, w: int) -> dict[str, float]:
     }
 
 
-def msr_costs(backend: Backend, family: str, bits: int) -> dict[str, float]:
+def msr_costs(backend: Backend, family: Family, bits: Bits) -> dict[str, float]:
     """Return the seconds to mint a solution and to verify it. A refusal is an error."""
     primes = [puzzles.prime_id(bits, family)]
     store = puzzles.NoReplayProtection()

@@ -64,6 +64,10 @@ def report(title: str, found: Calibration, seconds: float, client: str) -> None:
 def remarks(found: Calibration, seconds: float, client: str) -> Iterator[str]:
     """Yield what the figures mean."""
     means = [cost.mean for cost in found.costs.values()]
+    fastest = min(found.costs, key=lambda name: found.costs[name].mean)
+    rate = 1 / found.costs[fastest].mean
+    shown = f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}"
+    yield f"An attacker gets {shown} requests a second from each core, at the speed of {fastest}."
     yield (
         f"The slowest client here pays {max(means) / min(means):,.0f} times what the fastest does."
         " An attacker may be faster still."

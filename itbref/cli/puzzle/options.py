@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ...errors import PuzzleError
 from ...puzzles import PLAIN_PRIMES, PROTH_PRIMES
-from ...puzzles.gate import SCHEMES
-from ...puzzles.primes import FAMILIES, SIZES
+from ...puzzles.primes import FAMILIES, SCHEMES, SIZES
 from ..claims import Input, claim
 from ..files import read_up_to
 from ..options import Command
@@ -32,14 +32,24 @@ def family_option(help: str) -> Callable[[Command], Command]:
     return click.option("--family", type=names, default="plain", help=help)
 
 
+def claim_each(context: click.Context, option: object, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+    """A role has one file, and the last master has taken that of the option."""
+    for number, path in enumerate(paths[:-1], 1):
+        claim(path, f"master number {number}")
+    return paths
+
+
 service_option = text_option("--service", "Whom the work is for.", required=True)
 request_option = text_option("--request", "What the work pays for (MSR only).", default="")
 master_option = click.option(
     "--master",
+    "masters",
     type=Input("master"),
+    multiple=True,
     required=True,
+    callback=claim_each,
     metavar="FILE",
-    help="The file of `puzzle keygen`.",
+    help="The file of `puzzle keygen`. Repeat it to rotate: the first issues, and each verifies.",
 )
 
 

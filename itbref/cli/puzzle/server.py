@@ -1,28 +1,26 @@
 """`puzzle keygen`, `issue`, `beacon` and `verify`."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ... import puzzles
-from ..._paths import descriptor_of
 from ...puzzles.gate import LIFETIME, MAX_LIFETIME
 from ...puzzles.primes import SIZES
 from ...reference.puzzles import minimalt, msr
 from ..options import new_key_option
 from . import options
+from .stores import STORE_SUFFIX, opened_store
 
 DIFFICULTY = click.IntRange(0, minimalt.MAX_DIFFICULTY)
-STORE_SUFFIX = ".replays"
 
 
-def issuing_gate(master: Path, service: bytes, **settings: Any) -> puzzles.Gate:
+def issuing_gate(masters: Sequence[Path], service: bytes, **settings: Any) -> puzzles.Gate:
     """Return a gate that will verify nothing, and so needs no store."""
-    store = puzzles.NoReplayProtection()
-    return puzzles.Gate(service, puzzles.load_master(master), store, **settings)
+    secrets = [*map(puzzles.load_master, masters)]
+    return puzzles.Gate(service, secrets, puzzles.NoReplayProtection(), **settings)
 
 
 @click.command(epilog="\b\nExample:\n  itbref puzzle keygen -o master.json")
@@ -51,10 +49,12 @@ def keygen(output: Path) -> None:
     show_default=True,
     help="Seconds until it expires.",
 )
-def issue(master: Path, service: bytes, client: bytes, lifetime: int, **choice: Any) -> None:
+def issue(
+    masters: Sequence[Path], service: bytes, client: bytes, lifetime: int, **choice: Any
+) -> None:
     """Print a challenge."""
     primes, kinds = options.enabled_primes(choice["family"]), msr.INTERACTIVE_KINDS
-    gate = issuing_gate(master, service, lifetime=lifetime, primes=primes, kinds=kinds)
+    gate = issuing_gate(masters, service, lifetime=lifetime, primes=primes, kinds=kinds)
     click.echo(gate.issue(client, **choice).hex())
 
 
@@ -69,53 +69,11 @@ def issue(master: Path, service: bytes, client: bytes, lifetime: int, **choice: 
     metavar="N",
     help="Print instead the fingerprints of N beacons, from the current one on.",
 )
-def beacon(master: Path, service: bytes, fingerprints: int | None) -> None:
+def beacon(masters: Sequence[Path], service: bytes, fingerprints: int | None) -> None:
     """Print the current beacon, for `mint`. It changes every 5 minutes."""
-    gate = issuing_gate(master, service)
+    gate = issuing_gate(masters, service)
     for line in gate.fingerprints(fingerprints) if fingerprints else [gate.beacon()]:
         click.echo(line.hex())
-
-
-def store_beside(master: Path) -> Path:
-    """Return the default store's file. Every symbolic link to a master leads to the same one."""
-    target = master.resolve()
-    if not target.is_file():
-        raise click.UsageError(
-            "the master is not a regular file, so no replay store can be kept beside it;"
-            " name one with --store-file or --store"
-        )
-    return target.with_name(target.name + STORE_SUFFIX)
-
-
-@contextmanager
-def opened_store(
-    master: Path, url: str | None, file: str | None, allow_replays: bool
-) -> Iterator[puzzles.Store]:
-    """Yield the store that the options choose."""
-    if (url is not None) + (file is not None) + allow_replays > 1:
-        raise click.UsageError("give only one of --store, --store-file and --allow-replays")
-    if allow_replays:
-        yield puzzles.NoReplayProtection()
-        return
-    if url is None:
-        if file is not None and (file == "-" or descriptor_of(file) is not None):
-            raise click.UsageError("--store-file takes the name of a file, and not a stream")
-        path = store_beside(master) if file is None else Path(file)
-        try:
-            yield puzzles.SqliteStore(path)
-        except puzzles.PuzzleError as error:
-            # Leaving a store that exists would let in again all that it has recorded.
-            if error.reason != "unavailable" or file is not None or path.is_file():
-                raise
-            advice = f"{error.args[1]}; --store-file names another place"
-            raise puzzles.PuzzleError(error.reason, advice) from error
-        return
-    try:
-        store = puzzles.RedisStore(url)
-    except ModuleNotFoundError as error:
-        raise click.ClickException(str(error)) from None
-    with closing(store):
-        yield store
 
 
 @click.command(
@@ -131,11 +89,17 @@ def opened_store(
     "--store-file",
     type=click.Path(readable=False),
     metavar="FILE",
-    help=f"Records what is accepted.  [default: the master's file, with {STORE_SUFFIX} added]",
+    help=f"Records what is accepted.  [default: each master's file, with {STORE_SUFFIX} added]",
 )
 @click.option("--store", metavar="URL", help="Record on this Redis server instead.")
 @click.option("--allow-replays", is_flag=True, help="Record nothing, and so accept a replay.")
 @click.option("--min-difficulty", type=DIFFICULTY, default=0, help="minimaLT's floor.")
+@click.option(
+    "--min-bits",
+    type=click.IntRange(0, max(SIZES)),
+    default=0,
+    help="MSR's floor: the fewest bits of a prime.",
+)
 @click.option(
     "--mint-bits",
     type=click.IntRange(1, max(SIZES)),
@@ -145,7 +109,7 @@ def opened_store(
 @click.option("--quotient", is_flag=True, help="Accept solutions with a quotient too.")
 def verify(
     solution: str,
-    master: Path,
+    masters: Sequence[Path],
     service: bytes,
     client: bytes,
     request: bytes,
@@ -159,9 +123,9 @@ def verify(
     """Accept a SOLUTION, or the one on standard input, once. A refusal exits with 1."""
     kinds = msr.INTERACTIVE_KINDS if price["mint_bits"] is None else msr.KINDS
     enabled = [kind for kind in kinds if quotient or not kind & msr.QUOTIENT]
-    secret, primes = puzzles.load_master(master), options.enabled_primes(family)
+    secrets, primes = [*map(puzzles.load_master, masters)], options.enabled_primes(family)
     message = options.read_message("solution", solution)
-    with opened_store(master, store, store_file, allow_replays) as replays:
-        gate = puzzles.Gate(service, secret, replays, kinds=enabled, primes=primes, **price)
+    with opened_store(masters, store, store_file, allow_replays) as replays:
+        gate = puzzles.Gate(service, secrets, replays, kinds=enabled, primes=primes, **price)
         gate.verify(message, client, request)
     click.echo("accepted")
