@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .._atomic import write_public
 from ..reference.revisions import FROZEN, INTERLOCKED, LOCKSOUP, Revision
 from . import (
+    derived,
     write_conformance,
     write_frozen,
     write_locksoup,
@@ -84,6 +85,7 @@ FILES = {
     },
     "itb-session.json": File("itb-session/1", INTERLOCKED, {"cases": write_outer.cases}),
     "minimalt.json": File("minimalt/1", None, {"cases": write_puzzle_faults.minimalt_cases}),
+    "itb-derived-frozen.json": File(derived.SCHEMA, FROZEN, {"cases": derived.cases}),
     "msr.json": File(
         "msr/1", None, {"primes": write_puzzles.primes, "cases": write_puzzle_faults.msr_cases}
     ),

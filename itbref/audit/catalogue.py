@@ -1,10 +1,37 @@
 """Every demonstration, with the note of the specifications that it checks."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from . import hashes, integrity, rotation, sessions, structure
-from .subject import NotApplicable, Shown, Subject
+from ..reference.revisions import REVISIONS
+from ..reference.stages import Backend
+from . import (
+    derived,
+    hashes,
+    integrity,
+    nonces,
+    puzzles,
+    puzzles_costs,
+    rotation,
+    seeds,
+    sessions,
+    structure,
+)
+from .subject import NotApplicable, Shown, Specimen, Subject
+
+
+class Topic(NamedTuple):
+    """What some findings are about. They have a table of their own."""
+
+    name: str
+    heading: str  # over the names of the findings
+    columns: tuple[str, ...]
+    specimen: Callable[[str, Backend], Specimen] = Specimen  # what a demonstration is given
+
+
+WIRE = Topic("wire", "Weakness", tuple(REVISIONS), lambda name, on: Subject(REVISIONS[name], on))
+DERIVED = Topic("derived-keys", "Derived keys", ("frozen",))
+PUZZLES = Topic("puzzles", "Puzzles", ("minimalt", "msr"))
 
 
 class Result(NamedTuple):
@@ -15,17 +42,20 @@ class Result(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """A weakness. Its demonstration is the same for every revision."""
+    """A weakness. Its demonstration is the same for every column of its topic."""
 
-    demonstrate: Callable[[Subject], Shown]
+    demonstrate: Callable[[Any], Shown]
     note: str  # "Frozen 17.1" is note 1 in section 17 of itb-frozen.md
+    topic: Topic = WIRE
+    # The outer layers that keep someone who lacks their masters from using the demonstration.
+    behind: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         """The name of the demonstration, as the command spells it."""
         return self.demonstrate.__name__.replace("_", "-")
 
-    def run(self, subject: Subject) -> Result:
+    def run(self, subject: Specimen) -> Result:
         """Run the demonstration."""
         try:
             present, evidence = self.demonstrate(subject)
@@ -33,6 +63,9 @@ class Finding(NamedTuple):
             return Result("not applicable", str(lack))
         return Result("present" if present else "absent", evidence)
 
+
+WRAPPER = ("wrapper",)  # It hides the container, but lets a flipped bit through.
+PARALLAX = ("parallax",)  # It makes the core cipher's plaintext look random.
 
 FINDINGS = {
     finding.name: finding
@@ -51,13 +84,16 @@ FINDINGS = {
         Finding(integrity.no_mac_reordering, "Frozen 17.3"),
         Finding(integrity.release_before_truncation, "Frozen 17.4"),
         Finding(structure.interlock_keeps_bit_counts, "Frozen 17.5"),
-        Finding(structure.content_dependent_size, "Interlocked 12.3"),
+        Finding(structure.content_dependent_size, "Interlocked 12.3", behind=PARALLAX),
         Finding(structure.mac_shows_in_size, "Locksoup 5"),
         Finding(structure.narrow_lock_key, "Interlocked 12.4"),
         Finding(structure.wrong_start_seed, "Interlocked 12.4"),
-        Finding(structure.separable_data_seeds, "Frozen 17.8"),
-        Finding(structure.repeated_nonce, "Frozen 17.9"),
-        Finding(rotation.rotation_bias, "Frozen 17.11"),
+        Finding(structure.separable_data_seeds, "Frozen 17.8", behind=WRAPPER + PARALLAX),
+        Finding(seeds.wrong_seed_shape, "Frozen 17.20", behind=WRAPPER),
+        Finding(seeds.equivalent_keys, "Frozen 17.18"),
+        Finding(nonces.repeated_nonce, "Frozen 17.9", behind=WRAPPER),
+        Finding(nonces.repeated_main_nonce, "Frozen 17.19", behind=WRAPPER + PARALLAX),
+        Finding(rotation.rotation_bias, "Frozen 17.11", behind=WRAPPER + PARALLAX),
         Finding(structure.mode_3_small_container, "Frozen 17.13"),
         Finding(structure.lanes_in_step, "Frozen 17.14"),
         Finding(structure.related_nonces_share_layer_1, "Frozen 17.14"),
@@ -76,5 +112,18 @@ FINDINGS = {
         Finding(hashes.aescmac_length_collision, "Frozen 17.17"),
         Finding(sessions.key_file_fits_other_revision, "Frozen 17.12, Session 10.1"),
         Finding(sessions.mode_does_not_imply_mac, "Session 10.2"),
+        Finding(puzzles.borrowed_tag, "Puzzles 12.4", PUZZLES),
+        Finding(puzzles.bearer_token, "Puzzles 12.5", PUZZLES),
+        Finding(puzzles.hint_helps_guesser, "Puzzles 12.6", PUZZLES),
+        Finding(puzzles_costs.abandoning_saves_work, "Puzzles 12.6", PUZZLES),
+        Finding(puzzles_costs.not_memory_hard, "Puzzles 12.7", PUZZLES),
+        Finding(puzzles_costs.lanes_save_work, "Puzzles 12.8", PUZZLES),
+        Finding(puzzles.roots_multiply, "Puzzles 12.8", PUZZLES),
+        Finding(puzzles.forgery_from_known_roots, "Puzzles 12.8", PUZZLES),
+        Finding(puzzles_costs.coarse_prices, "Puzzles 12.9", PUZZLES),
+        Finding(puzzles_costs.cost_spread, "Puzzles 12.12", PUZZLES),
+        Finding(puzzles_costs.proth_prime_saves_work, "Puzzles 12.13", PUZZLES),
+        Finding(derived.truncated_masters, "Derived 4.1", DERIVED),
+        Finding(derived.profiles_share_seeds, "Derived 4.2", DERIVED),
     )
 }

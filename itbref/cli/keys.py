@@ -1,15 +1,22 @@
 """`keygen`, `inspect`, `rekey` and `relabel`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import click
 
+from .._files import read_up_to
+from .._keyfile.masters import MAX_SIZE, parse_masters
 from .._keyfile.profiles import PROFILES
 from .._text import printable
+from ..errors import KeyFileError
 from ..key import Key, insides
+from ..reference.derived import MasterError
+from ..reference.names import RevisionName
 from ..reference.settings import Seeds
-from .options import PATH, load_key, new_key_option, revision_option
+from .claims import Input
+from .options import PATH, load_key, naming, new_key_option, revision_option
 from .settings import OPTIONS, given_settings, setting_options, wrong_settings_as_usage
 
 KEYGEN_EPILOG = f"""\b
@@ -19,23 +26,43 @@ Profiles:
 Examples:
   itbref keygen --primitive blake3 --key-bits 2048 -o my.key
   itbref keygen --profile streaming-aead-triple-mac-v1 -o layered.key
+  itbref keygen --masters masters.txt -o shared.key
 """
 
 
 @click.command(epilog=KEYGEN_EPILOG)
 @setting_options(OPTIONS)
+@click.option(
+    "--masters",
+    type=Input("file of masters"),
+    metavar="FILE",
+    help="Derive the key from the eight masters in FILE, each on its own line in hexadecimal."
+    " Give - for standard input.",
+)
 @new_key_option
-def keygen(output: Path, **options: Any) -> None:
-    """Write a new key. It never overwrites a file."""
+def keygen(masters: Path | None, output: Path, **options: Any) -> None:
+    """Write a new key, which is random or derived from masters. It never overwrites a file."""
+    settings = given_settings(options)
     with wrong_settings_as_usage():
-        key = Key.generate(**given_settings(options))
+        key = Key.generate(**settings) if masters is None else derived_key(masters, settings)
     key.save(output)
+
+
+def derived_key(path: Path, settings: dict[str, Any]) -> Key:
+    """Return the key that a file of masters gives. An error in those names the file."""
+    with naming(path, KeyFileError):
+        masters, pm, wm = parse_masters(read_up_to(path, MAX_SIZE))
+        try:
+            return Key.derive(masters, parallax_master=pm, wrapper_master=wm, **settings)
+        except MasterError as error:
+            raise KeyFileError(str(error)) from None
 
 
 @click.command(epilog="\b\nExample:\n  itbref inspect my.key")
 @click.argument("path", type=PATH, metavar="KEY")
 @revision_option
-def inspect(path: Path, revision: str | None) -> None:
+@click.option("--json", "in_json", is_flag=True, help="Print JSON, not text.")
+def inspect(path: Path, revision: str | None, in_json: bool) -> None:
     """Show a key's parameters and its fingerprint, and none of its secrets.
 
     Two people hold the same key if its fingerprint is the same for both.
@@ -44,6 +71,14 @@ def inspect(path: Path, revision: str | None) -> None:
     per_seed = zip(Seeds._fields, key.primitives, strict=True)
     mixed = ", ".join(f"{seed}={primitive}" for seed, primitive in per_seed)
     assumed = not (revision or insides(key).names_revision)
+    if in_json:
+        names = "revision label fingerprint mode key_bits lock_seed nonce_bits mac chunk_size"
+        names += " barrier_fill interlock container_mode drbg wrapper palette segment"
+        facts = {name: getattr(key, name) for name in names.split()}
+        facts["primitives"] = dict(zip(Seeds._fields, key.primitives, strict=True))
+        facts |= {"revision_assumed": assumed, "checked": insides(key).has_check}
+        click.echo(json.dumps(facts | {"tag_stub": insides(key).tagstub or None}, indent=1))
+        return
     for name, value in {
         "revision": key.revision + (" (assumed: the key names none)" if assumed else ""),
         "label": printable(key.label),
@@ -89,7 +124,7 @@ def rekey(path: Path, revision: str | None, output: Path) -> None:
 @revision_option
 @click.option("--changed", is_flag=True, help="KEY was edited on purpose: ignore its old check.")
 @new_key_option
-def relabel(path: Path, revision: str | None, changed: bool, output: Path) -> None:
+def relabel(path: Path, revision: RevisionName | None, changed: bool, output: Path) -> None:
     """Write a copy of a key whose label holds its revision and a check, as a new key's does.
 
     The copy opens the same files, and is refused if it is ever damaged. KEY is left as it is.

@@ -1,16 +1,19 @@
 """`itbref audit`, and the page that describes it."""
 
+import json
 import os
 import pty
 import re
 import subprocess
+from math import comb, gcd, log2
 
 import pytest
 from click.testing import CliRunner
 from commands import COMMAND, fails, run, succeeds
 from machines import ROOT
 
-from itbref.audit.catalogue import FINDINGS
+from itbref.audit.catalogue import FINDINGS, PUZZLES, Finding
+from itbref.audit.subject import Shown, needs
 from itbref.cli import main
 from itbref.reference.revisions import FROZEN, LOCKSOUP, REVISIONS
 
@@ -35,23 +38,51 @@ def coverage_map(output, title):
 
 
 def test_the_page_has_the_commands_table(output):
-    table = output.split("\n\n")[0]
-    assert f"```text\n{table}\n```" in PAGE
-    assert list(cells(table)) == ["Weakness", *FINDINGS]
-    assert cells(table)["Weakness"] == list(REVISIONS)
+    tables = output.split("\n\nEvidence")[0].split("\n\n")
+    topics = dict.fromkeys(finding.topic for finding in FINDINGS.values())
+    for table, topic in zip(tables, topics, strict=True):
+        assert f"```text\n{table}\n```" in PAGE
+        names = [name for name, finding in FINDINGS.items() if finding.topic is topic]
+        assert list(cells(table)) == [topic.heading, *names]
+        assert cells(table)[topic.heading] == list(topic.columns)
+    assert cells(tables[0])["Weakness"] == list(REVISIONS)
+
+
+def test_another_topic_has_a_table_of_its_own(monkeypatch):
+    def hinted(specimen):
+        needs(specimen.name == "msr", "hint")
+        return Shown(True, "it has one")
+
+    monkeypatch.setitem(FINDINGS, "hinted", Finding(hinted, "Puzzles 1.1", PUZZLES))
+    printed = CliRunner().invoke(main, ["audit", "hinted", "areion-period"]).stdout
+    puzzles, wire, *_ = map(cells, printed.split("\n\n"))
+    assert puzzles == {"Puzzles": ["minimalt", "msr"], "hinted": ["not applicable", "present"]}
+    assert list(wire) == ["Weakness", "areion-period"]
+    refused = CliRunner().invoke(main, ["audit", "hinted", "--revision", "frozen"])
+    assert (refused.exit_code, refused.stdout) == (2, "")
+    assert (
+        "is not about a key's settings"
+        in CliRunner().invoke(main, "audit hinted --mac none").stderr
+    )
+    whole = CliRunner().invoke(main, "audit --revision locksoup --mac none").stdout
+    assert "hinted" not in whole
+    assert re.search(r"\nNot examined: .*puzzles", whole)
 
 
 def test_the_page_explains_every_weakness():
-    explained = PAGE.split("## What they imply")[1].split("\n## ")[0]
+    explained = "".join(re.findall(r"(?m)^\| `.*?` \|", PAGE.split("## What they imply")[1]))
     assert [name for name in FINDINGS if f"`{name}`" not in explained] == []
 
 
 def test_every_note_is_computed_or_listed_as_not():
     notes = set()
-    for spec in (ROOT / "docs" / "spec").glob("itb-*.md"):
+    cited = {finding.note.split()[0] for finding in FINDINGS.values()}
+    for spec in (ROOT / "docs" / "spec").glob("*.md"):
+        name = spec.stem.removeprefix("itb-").title()
+        if name not in cited and not spec.stem.startswith("itb-"):
+            continue
         pattern = r"(?s)\n## (\d+)\. Notes for auditors\n(.*?)(?=\n## |$)"
         for section, text in re.findall(pattern, spec.read_text("utf-8")):
-            name = spec.stem.removeprefix("itb-").title()
             notes |= {f"{name} {section}.{n}" for n in re.findall(r"(?m)^(\d+)\. ", text)}
     accounted = " ".join(finding.note for finding in FINDINGS.values())
     accounted += PAGE.split("## Notes that are not computed")[1]
@@ -68,7 +99,7 @@ def test_every_cell_has_evidence(output):
     for name, finding in FINDINGS.items():
         (lines,) = re.findall(rf"(?m)^{name} \({finding.note}\)\n((?:  .*\n)+)", output)
         named = [r for head in re.findall(r"(?m)^  (.*?): .", lines) for r in head.split(", ")]
-        assert sorted(named) == sorted(REVISIONS)
+        assert sorted(named) == sorted(finding.topic.columns)
 
 
 @pytest.mark.parametrize(
@@ -92,9 +123,31 @@ def test_the_maps(output, title, outside):
 
 
 def test_mask_spaces(output):
-    spaces = re.findall(r"(\d+) bits \(.*\): .* = 2\^([\d.]+)", output)
+    spaces = re.findall(r"(\d+) bits \(.*\): .* = 2\^([\d.]+);", output)
     assert spaces == [("24", "33.14"), ("48", "70.20"), ("168", "258.60")]
     assert all(f"2^{exponent}" in PAGE for _, exponent in spaces)
+    a, b = comb(48, 16), comb(32, 16)
+    figures = f"2^{log2(2**128 // (a * b)):.2f} ranks give each; the factors' gcd is 2^"
+    assert f"{figures}{log2(gcd(a, b)):.2f}\n" in output
+
+
+def test_the_json_holds_what_the_text_does():
+    text = succeeds("audit --revision locksoup").decode()
+    data = json.loads(succeeds("audit --revision locksoup --json"))
+    rows = {row["name"]: row["results"]["locksoup"] for row in data["findings"]}
+    verdicts = {name: [cell["verdict"]] for name, cell in rows.items()}
+    assert cells(text.split("\n\n")[0]) == {"Weakness": ["locksoup"]} | verdicts
+    for row in data["findings"]:
+        assert (
+            f"{row['name']} ({row['note']})\n  locksoup: {rows[row['name']]['evidence']}\n" in text
+        )
+    assert sorted([*rows, *data["not_examined"]]) == sorted(FINDINGS)
+    parts = {row["part"]: list(row.values())[3:] for row in data["coverage"]}
+    assert parts == coverage_map(text, "locksoup: a file")
+    assert [(row["interlock"], row["log2_triples"]) for row in data["mask_spaces"]] == [(24, 33.14)]
+    assert data["configuration"] is None
+    assert data["caution"].startswith("A model found these")
+    assert all(f"`{field}`" in PAGE for field in data)
 
 
 def test_the_reference_prints_the_same_figures(output):
@@ -141,6 +194,10 @@ def test_progress_is_drawn_on_a_terminal():
         ("audit nothing", b"no weakness is named 'nothing'; choose from unauthenticated-"),
         ("audit --keyless repeated-nonce", b"--keyless is for rotation-bias alone"),
         ("audit --every-bit repeated-nonce", b"--every-bit is for the maps"),
+        ("audit --key-bits 100", b"key-bits must be one of"),
+        ("audit --revision locksoup --wrapper blake3", b"wrapper does not exist in locksoup"),
+        ("audit --mac none --revision frozen --revision locksoup", b"has one --revision"),
+        ("audit -k absent --mac none", b"--key has its own settings, and excludes --mac"),
     ],
 )
 def test_wrong_usage(line, message):

@@ -186,6 +186,7 @@ LINES = {
     "vectors check": "absent",
     "crosscheck": "--only absent",
     "audit": "absent",
+    "probe": "--only absent",
     "trace": "--against absent",
     "bench": "--from absent",
     "puzzle": "",
@@ -194,6 +195,7 @@ LINES = {
     "puzzle solve": "--service s",
     "puzzle mint": "--service s",
     "puzzle verify": GATE,
+    "puzzle inspect": "",
     "puzzle calibrate": "--backend absent",
 }
 
