@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from .._text import aligned, printable
 from .._vectors.questions import Status
 from .._vectors.requirements import APART, PUZZLES
+from ..reference.revisions import REVISIONS
 from .ledger import CONFORMS, FAILS, Ledger, Row
 
 MOST_REASONS = 10
@@ -26,20 +27,24 @@ def table(ledger: Ledger) -> Iterator[str]:
     """Yield the lines that end a run. They may quote a port or a file."""
     rows, verdicts = list(ledger.rows()), ledger.verdicts()
     found = {(row.requirement.id, row.subject): row for row in rows}
-    for of_puzzles in (False, True):
-        if subjects := [name for name in verdicts if (name in PUZZLES) == of_puzzles]:
+    for columns in (REVISIONS, ["derived"], PUZZLES):
+        if subjects := [name for name in columns if name in verdicts]:
             ids = dict.fromkeys(name for name, subject in found if subject in subjects)
             lines = [[name, *(cell(found.get((name, each))) for each in subjects)] for name in ids]
             yield from ("", *aligned([["Requirement", *subjects], *lines]))
     if rows:
         yield ""
 
-    reasons = Counter(each.outcome.detail for row in rows for each in row.having(Status.NOT_EXAMINED))
+    reasons = Counter(
+        each.outcome.detail for row in rows for each in row.having(Status.NOT_EXAMINED)
+    )
     for reason, count in reasons.most_common(MOST_REASONS):
         yield f"Not examined, {count} case{'s' * (count > 1)}: {reason}"
     for kind, counts in ledger.apart().items():
         done = ", ".join(f"{count} {what}" for what, count in sorted(counts.items()))
         yield f"No failure either way. {APART[kind]}: {done}"
+    if ledger.scope:
+        yield f"Scope: {ledger.scope}"
     if len(verdicts) > 1:
         yield f"By subject: {'; '.join(f'{name} {each}' for name, each in verdicts.items())}"
     yield f"Verdict: {conclusion(ledger, rows)}"
@@ -77,6 +82,7 @@ def as_json(ledger: Ledger) -> dict[str, Any]:
     return {
         "schema": "itbref-verdict/1",
         "examined": printable(ledger.examined),
+        "scope": ledger.scope,
         "verdict": ledger.verdict,
         "subjects": ledger.verdicts(),
         "problems": [*map(printable, ledger.problems)],
@@ -100,7 +106,12 @@ def as_junit(ledger: Ledger) -> bytes:
 
     for row in ledger.rows():
         failed = [f"{n}: {o.detail} [{row.section}]" for n, o in row.having(Status.FAILED)]
-        add(row.subject, row.requirement.id, "failure" if failed else "skipped", failed or row.reasons)
+        add(
+            row.subject,
+            row.requirement.id,
+            "failure" if failed else "skipped",
+            failed or row.reasons,
+        )
     if ledger.problems:
         add("run", "run", "failure", ledger.problems)
     for each in (root, *suites.values()):

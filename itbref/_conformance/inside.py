@@ -21,7 +21,7 @@ from ..reference.session import Session
 from ..reference.stages import Backend
 from ..reference.stream import message_place
 from ..reference.workspace import Stages
-from .randomness import LONGEST, Pool
+from .randomness import LONGEST, Pool, unlikely
 
 Parts = list[tuple[str, bytes]]
 

@@ -4,12 +4,25 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
+from .._vectors.cases import Case
 from .._vectors.questions import Outcome, Status
 from .._vectors.requirements import APART, REQUIREMENTS, SUBJECTS, Requirement
 
 CONFORMS, FAILS, INCOMPLETE = "conforms", "fails", "incomplete"
 
 WORST_FIRST = (Status.FAILED, Status.NOT_EXAMINED, Status.PASSED)
+
+NOT_REACHED, LEFT_OUT = "the run ended before it", "it was not asked for"
+
+
+class Failure(NamedTuple):
+    """A failure, as it is told during the run."""
+
+    line: str
+    kind: str  # a requirement, or a stage
+    vector: Case | None = None  # a file that holds the case
+    set: str = ""  # or else, the `--only` that has it
+    saved: str = ""  # and the shell's line that runs a tool on the saved files
 
 
 class Entry(NamedTuple):
@@ -47,10 +60,13 @@ class Row(NamedTuple):
 
 
 class Ledger:
-    """The account of one run. `examined` names the backend, the port or the tool."""
+    """The account of one run. `examined` names the backend, the port or the tool.
 
-    def __init__(self, examined: str) -> None:
-        self.examined = examined
+    Cases of other `subjects` are not entered. `scope` says what limits the verdict.
+    """
+
+    def __init__(self, examined: str, subjects: Iterable[str], scope: str = "") -> None:
+        self.examined, self.subjects, self.scope = examined, set(subjects), scope
         self.problems: list[str] = []  # the failures that belong to no requirement
         self.passed = 0  # cases, whether or not they test a requirement
         self._entries: dict[tuple[str, str], dict[Hashable, Entry]] = {}
@@ -59,8 +75,9 @@ class Ledger:
         self, subjects: Iterable[str], requirement: str, key: Hashable, name: str, why: str
     ) -> None:
         """Note that a case applies, and `why` it has not been examined if it never is."""
-        if requirement not in APART:
-            self._enter(subjects, requirement, key, Entry(name, Outcome(Status.NOT_EXAMINED, why)))
+        entry = Entry(name, Outcome(Status.NOT_EXAMINED, why))
+        for subject in () if requirement in APART else self.subjects.intersection(subjects):
+            self._entries.setdefault((subject, requirement), {}).setdefault(key, entry)
 
     def record(
         self,
@@ -71,11 +88,15 @@ class Ledger:
         outcome: Outcome,
     ) -> None:
         """Note a case's outcome. `key` is the one under which it was planned, if it was."""
-        subjects = list(subjects)
+        subjects = self.subjects.intersection(subjects)
         self.passed += outcome.status is Status.PASSED
         if outcome.status is Status.APART and requirement not in APART:
             requirement = "strict"
-        if subjects and requirement and (requirement not in APART or outcome.status is Status.APART):
+        if (
+            subjects
+            and requirement
+            and (requirement not in APART or outcome.status is Status.APART)
+        ):
             self._enter(subjects, requirement, key, Entry(name, outcome))
         elif outcome.status is Status.FAILED:
             self.problems.append(f"{name}: {outcome.detail}")
@@ -85,6 +106,12 @@ class Ledger:
             entries = self._entries.setdefault((subject, requirement), {})
             if key not in entries or entries[key].outcome.status is not Status.FAILED:
                 entries[key] = new
+
+    def sections(self, subjects: Iterable[str], requirement: str | None) -> str:
+        """Return what ends a failure's line: where the specification defines the right value."""
+        subject = min(self.subjects.intersection(subjects), default=None)
+        found = REQUIREMENTS.get(str(requirement))
+        return f" [{found.section(subject)}]" if found and subject else ""
 
     def rows(self) -> Iterator[Row]:
         """Yield each requirement that applies, for each subject."""
@@ -98,7 +125,9 @@ class Ledger:
         counts: dict[str, Counter[str]] = {}
         for (_, kind), entries in self._entries.items():
             if kind in APART:
-                counts.setdefault(kind, Counter()).update(e.outcome.detail for e in entries.values())
+                counts.setdefault(kind, Counter()).update(
+                    e.outcome.detail for e in entries.values()
+                )
         return counts
 
     def verdicts(self) -> dict[str, str]:

@@ -4,28 +4,39 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._harness.port import Port
+from .._harness.port import Port, PortError
 from .._harness.values import Mismatch, written
 from .._vectors import check_outer, own_folder, survey
 from .._vectors.boundaries import MAC, smallest
 from .._vectors.cases import WIRE_SCHEMAS, Case, Topic, key_fields, unhex
 from .._vectors.files import Result, lists_in, read_document
-from .._vectors.questions import PASSED, Outcome, Question, Status, Unexamined, ask, examine, put
-from .._vectors.requirements import requirement_of, subjects_of
+from .._vectors.questions import (
+    PASSED,
+    UNANSWERED,
+    Outcome,
+    Question,
+    Status,
+    Unexamined,
+    ask,
+    examine,
+    put,
+)
+from .._vectors.requirements import APART, REQUIREMENTS, requirement_of, set_name, subjects_of
 from .._vectors.wire_cases import form_fields, key_for
-from ..backend.selection import select
+from ..reference.key import CoreKey
 from ..reference.notation import be
 from ..reference.puzzles import minimalt
 from ..reference.puzzles.common import TAG_SIZE, Header, service_id
 from ..reference.randomness import SeededRandom
-from ..reference.revisions import REVISIONS, Revision
+from ..reference.revisions import FROZEN, REVISIONS, Revision
 from ..reference.session import Session
 from ..reference.settings import MAX_PLAINTEXT
 from ..reference.stages import REFERENCE
 from . import inside, large
-from .ledger import Ledger
+from .ledger import LEFT_OUT, NOT_REACHED, Ledger
 from .randomness import Pool
 
 STARTS, MESSAGES, RECORDS = 3, 24, 200  # of a port whose randomness is examined
@@ -39,7 +50,22 @@ class Item(NamedTuple):
     name: str
     key: object  # by which the ledger knows it
     put: Callable[[Port], Outcome]
-    source: tuple[Topic, Case] | None = None  # if a vector file can hold it
+    source: tuple[Topic, Case] | None = None  # if a vector file holds it
+    file: Path | None = None
+
+    @property
+    def set(self) -> str:
+        """The name that it shares with the other cases of its requirement."""
+        return set_name(self.subjects, self.requirement)
+
+    def examine(self, port: Port, ledger: Ledger) -> Outcome:
+        """Put it to a port, and enter the outcome."""
+        try:
+            outcome = self.put(port)
+        except (Mismatch, PortError) as problem:
+            outcome = Outcome(Status.FAILED, str(problem))
+        ledger.record(self.subjects, self.requirement, self.key, self.name, outcome)
+        return outcome
 
 
 def fingerprint(topic: Topic, case: Any) -> bytes:
@@ -62,14 +88,13 @@ def shipped() -> list[Item]:
                     name = f"{path.relative_to(folder).as_posix()} {case['id']}"
                     asking = partial(put_case, topic, case)
                     known = subjects_of(topic), requirement, name, fingerprint(topic, case)
-                    items.append(Item(*known, asking, (topic, case)))
+                    items.append(Item(*known, asking, (topic, case), path))
     return items
 
 
 def put_case(topic: Topic, case: Case, port: Port) -> Outcome:
     """Put a case to a port. A checked backend makes the wire of a `digests` entry."""
-    is_digest = topic.name == "digests" and topic.revision
-    backend = large.checked_backend(topic.revision) if is_digest and topic.revision else select("auto")
+    backend = large.checked_backend(topic.revision or FROZEN)
     if backend is REFERENCE and case.get("slow"):
         return Outcome(Status.NOT_EXAMINED, large.NO_C)
     return examine(port, topic, case, backend)
@@ -96,21 +121,34 @@ def made_when_asked() -> Iterator[Item]:
         yield item("minimalt", "search-24", f"hidden-2^{w - 1}", partial(long_search, w))
 
 
-def plan(ledger: Ledger, items: Iterable[Item], subjects: Iterable[str], why: str) -> None:
-    """Enter the cases of some subjects, with the reason that stands unless they are examined."""
-    chosen = set(subjects)
+@cache
+def everything() -> list[Item]:
+    """Return every case that a port is given, besides those that are drawn."""
+    return [*shipped(), *made_when_asked()]
+
+
+def sets(revision: str | None) -> dict[str, tuple[str, ...]]:
+    """Return the subjects of each set of cases, for one revision or for all."""
+    items = (each for each in everything() if not revision or revision in each.subjects)
+    order = {name: number for number, name in enumerate([*REQUIREMENTS, *APART])}
+    return {each.set: each.subjects for each in sorted(items, key=lambda i: order[i.requirement])}
+
+
+def plan(ledger: Ledger, items: Iterable[Item], chosen: Callable[[str], bool]) -> None:
+    """Enter each case that has no outcome yet. `chosen` tells whether its set was asked for."""
     for each in items:
-        ledger.plan(chosen & {*each.subjects}, each.requirement, each.key, each.name, why)
+        why = NOT_REACHED if chosen(each.set) else LEFT_OUT
+        ledger.plan(each.subjects, each.requirement, each.key, each.name, why)
 
 
-def quick_key(revision: Revision) -> Any:
+def quick_key(revision: Revision) -> CoreKey:
     """Return the key of the cases below."""
     return key_for(revision, "large", mac=MAC, **smallest(revision, large.QUICKEST))
 
 
 def fresh_wires(topic: Topic, revision: Revision, port: Port) -> Outcome:
     """Have a port seal with its own randomness, in several of its lives, and look inside."""
-    backend, pool = select("auto"), Pool()
+    backend, pool = large.checked_backend(revision), Pool()
     settings = smallest(revision, "blake2b512") | {"mac": MAC, "nonce_bits": 512}
     key, spacious = (key_for(revision, "fresh", barrier_fill=b, **settings) for b in (1, 32))
     jobs = MESSAGES * [(key, None, 1)] + [(spacious, None, 10_000)]
@@ -122,6 +160,8 @@ def fresh_wires(topic: Topic, revision: Revision, port: Port) -> Outcome:
                 answer = ask(port, Question(topic, case, ("fresh_wire",), newer=True))
             except Unexamined as why:
                 return Outcome(Status.NOT_EXAMINED, str(why))
+            if "fresh_wire" not in answer and port.protocol < 2:
+                return Outcome(Status.NOT_EXAMINED, UNANSWERED)
             wire = unhex({"fresh_wire": None} | answer, "fresh_wire")
             inside.examine(Session(each), chunk_size, bytes(length), wire, backend, pool)
         port.finish()

@@ -1,4 +1,4 @@
-"""The files that a tool must seal, open or refuse. They are the vectors' cases, under other keys."""
+"""The files that a tool must seal, open or refuse. They are the vectors' cases, with new keys."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from .._vectors.cases import Case, read_settings
 from .._vectors.check_wires import chunk_size, described
 from .._vectors.damage import Forger, damages
 from .._vectors.key_damage import blob_of, broken_key_files
+from .._vectors.requirements import set_name
 from ..reference import frame
 from ..reference.macs import MACS
 from ..reference.outer.parallax import Parallax
@@ -49,6 +50,7 @@ class Files(NamedTuple):
     session: Session | None = None  # if the input is to be sealed
     chunk_size: int | None = None  # likewise, in a revision that has streams
     secret: bytes = b""  # what a refusal must not have released
+    control: "Files | None" = None  # what the tool must open for its refusal to mean something
 
 
 class Trial(NamedTuple):
@@ -59,6 +61,22 @@ class Trial(NamedTuple):
     direction: str
     files: Callable[[], Files]
     size: int = 0  # of the work, if it is to count towards the tool's pace
+    subject: str = ""
+
+    @property
+    def title(self) -> str:
+        """What tells it from the other trials of its requirement."""
+        return f"{self.direction} {self.name}"
+
+    @property
+    def set(self) -> str:
+        """The name that it shares with them."""
+        return set_name([self.subject], self.requirement)
+
+
+def refusal(requirement: str, name: str, key: str, wire: bytes, control: Files) -> Trial:
+    """Return the trial of a file that must be refused."""
+    return Trial(requirement, name, DECRYPT, partial(Files, key, wire, control=control))
 
 
 @dataclass(frozen=True)
@@ -75,6 +93,11 @@ class Maker:
         """That of the many trials in which it makes no difference."""
         return large.QUICKEST if large.QUICKEST in self.primitives else self.primitives[0]
 
+    @property
+    def label(self) -> str:
+        """That of each key file."""
+        return f"itbref:{self.revision.name}"
+
     def random(self, name: str) -> large.QuickRandom:
         """Return the source of one trial."""
         return large.QuickRandom(f"{self.seed} {self.revision.name} {name}".encode(), self.backend)
@@ -82,17 +105,23 @@ class Maker:
     def session(self, name: str, layers: Sequence[str] = (), **settings: Any) -> Session:
         """Draw a key. The first of the `layers` is the wrapper's cipher, and the rest a palette."""
         usual = smallest(self.revision, self.primitive) | {"key_bits": 512, "nonce_bits": 128}
-        given, random = usual | {"mac": MAC} | settings, self.random(f"key {name}")
+        given: Case = {"mac": MAC, **usual, **settings}
+        random = self.random(f"key {name}")
         secrets = given["primitive"], given["key_bits"], given["mac"]
         core = seeded_key(random, self.revision, *secrets, **read_settings(given))
         wrapper, *palette = [self.revision.outer_ciphers.get(each) for each in layers or [""]]
         segment, masters = given.get("segment", 11), (random.read(32), random.read(128))
         parallax = Parallax(tuple(filter(None, palette)), segment, masters[0]) if palette else None
-        return Session(core, parallax, wrapper and Wrapper(wrapper, masters[1]))
+        return Session(core, parallax, Wrapper(wrapper, masters[1]) if wrapper else None)
 
     def key_file(self, session: Session, chunk: int | None) -> str:
         """Return a key file that names its revision."""
-        return serialise(blob_of(session, chunk if self.revision.has_streams else None).relabelled())
+        return serialise(blob_of(session, chunk if self.revision.has_streams else None, self.label))
+
+    def control(self, session: Session) -> Files:
+        """Return an undamaged file."""
+        wire = running.seal_file(self.backend, session, b"control", self.random("control"), CHUNK)
+        return Files(self.key_file(session, CHUNK), wire, b"control")
 
     def both_ways(
         self,
@@ -170,28 +199,39 @@ class Maker:
         for width in (16, 32, 64):
             if len(same := [n for n in names if revision.adapters[n].width == width]) > 1:
                 yield from self.drawn("wire", f"mixed-{8 * width}", 500, None, primitive=same)
+
+        def again() -> tuple[Session, None, bytes]:
+            return self.session("again", barrier_fill=32), None, bytes(60_000)
+
         for number in range(2):  # Two runs under one key must differ.
-            again = partial(lambda: (self.session("again", barrier_fill=32), None, bytes(60_000)))
             yield from self.both_ways("random", f"again-{number}", again)
 
     def refusals(self) -> Iterator[Trial]:
         """Each damage, some of it inside the outer layers too, and each broken key file."""
         revision, random = self.revision, self.random("damage")
-        for layers in [(), ("chacha20", "aescmac", "chacha20", "blake3")][: 1 + revision.has_streams]:
+        for layers in [(), ("chacha20", "aescmac", "chacha20", "blake3")][
+            : 1 + revision.has_streams
+        ]:
             session = self.session("damage", layers)
             texts = chunks = [random.read(CHUNK) for _ in range(3)]
             if parallax := session.parallax:
-                encode = partial(parallax.encode, chunk_size=CHUNK, random=random, backend=self.backend)
+                encode = partial(
+                    parallax.encode, chunk_size=CHUNK, random=random, backend=self.backend
+                )
                 chunks = [running.joined(encode(reader(text))) for text in texts]
             forger = Forger(session.core, revision.has_streams, random, self.backend)
+            keys = session.core, forger.without_mac().key
+            controls = {bool(k.mac): self.control(replace(session, core=k)) for k in keys}
             for each, sealed, damage in damages(forger, chunks):
                 if layers and damage.name not in LAYERED:
                     continue
-                key, wire = self.key_file(replace(session, core=each.key), CHUNK), damage.wire
+                control, wire = controls[bool(each.key.mac)], damage.wire
                 if session.wrapper:
                     wire = running.joined(session.wrapper.wrap([wire], random, self.backend))
                 plaintext = b"".join(texts[: len(sealed) // len(chunks[0])])
-                files = Files(key, wire, None if damage.error else plaintext)
+                files = Files(
+                    control.key, wire, None if damage.error else plaintext, control=control
+                )
                 name = damage.name + "-in-layers" * bool(layers)
                 yield Trial(damage.requirement, name, DECRYPT, partial(Files._make, files))
                 if damage.name in ("tag-byte-31", "tag-of-record-1") and not layers:
@@ -199,15 +239,18 @@ class Maker:
                     yield Trial("unverified", name, DECRYPT, partial(Files._make, files))
 
             if session.wrapper and parallax:
-                key, bare = self.key_file(session, CHUNK), replace(session, parallax=None)
-                for name, inner in (("cut-body", chunks[0][:-1]), ("cut-header", chunks[0] + b"\0")):
-                    wire = running.seal_file(self.backend, bare, inner, random, 2 * CHUNK)
-                    yield Trial("outer-refusals", name, DECRYPT, partial(Files, key, wire))
-                yield Trial("outer-refusals", "cut-nonce", DECRYPT, partial(Files, key, wire[:11]))
+                bare = replace(session, parallax=None)
+                cut = {"cut-body": chunks[0][:-1], "cut-header": chunks[0] + b"\0"}
+                for name, inner in cut.items():
+                    cut[name] = running.seal_file(self.backend, bare, inner, random, 2 * CHUNK)
+                for name, wire in (cut | {"cut-nonce": controls[True].data[:11]}).items():
+                    yield refusal("outer-refusals", name, controls[True].key, wire, controls[True])
 
-        core, label = self.session("key file").core, f"itbref:{revision.name}"
-        for name, key, wire in broken_key_files(core, label, b"plaintext", random, self.backend):
-            yield Trial("key-file", name, DECRYPT, partial(Files, key, wire))
+        control = self.control(session := self.session("key file"))
+        for name, key, wire in broken_key_files(
+            session.core, self.label, b"x", random, self.backend
+        ):
+            yield refusal("key-file", name, key, wire, control)
 
     def edges(self) -> Iterator[Trial]:
         """The boundaries. Of many floors, those of each seed size take the modes in turn."""
@@ -222,7 +265,9 @@ class Maker:
             lengths = [6 * blocks - frame.PREFIX for blocks, _ in boundaries.LAYER_2_EDGES]
             for length in lengths:
                 yield from self.drawn("layer-2-edges", f"chunk-{length}", DRAWS * length, length)
-            yield Trial("layer-2-edges", "each-length", DECRYPT, partial(self.mixed, DRAWS * lengths))
+            yield Trial(
+                "layer-2-edges", "each-length", DECRYPT, partial(self.mixed, DRAWS * lengths)
+            )
 
     def mixed(self, lengths: Sequence[int]) -> Files:
         """Return a stream of records of these lengths. A receiver has no use for the chunk size."""
@@ -239,7 +284,7 @@ class Maker:
         def over_the_limit() -> Files:
             session = self.session("limit")
             wire = large.over_the_limit(session.core, self.revision.has_streams, self.backend)
-            return Files(self.key_file(session, None), wire)
+            return Files(self.key_file(session, None), wire, control=self.control(session))
 
         yield Trial("limits", "too-many-pixels", DECRYPT, over_the_limit, 2**24)
         if self.revision.has_streams:  # The barrier fill makes pixels at half the cost of content.

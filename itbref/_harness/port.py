@@ -14,6 +14,10 @@ class PortError(ChildProcessError):
     """The program did not keep to the protocol, and has been ended."""
 
 
+class Silence(PortError):
+    """The program has left a question unanswered for the whole timeout."""
+
+
 def relay(data: bytes) -> None:
     """Pass on a port's standard error.
 
@@ -36,7 +40,7 @@ class Port:
         self._child: Child | None = None
         self.protocol = 1  # until an answer names a later one
         self.pace = Pace(timeout)
-        self.unanswered: dict[Hashable, str] = {}  # the forms of question that it does not know
+        self.unanswered: set[Hashable] = set()  # the forms of question that it does not know
 
     def __enter__(self) -> Self:
         self._running()
@@ -69,7 +73,7 @@ class Port:
         # That the program has ended settles nothing: one that it started may answer for it.
         in_time = child.wait(self._timeout, child.answered, child.hung_up)
         if not in_time and not child.ended():
-            raise PortError(
+            raise Silence(
                 f"the program left {what} unanswered for {self._timeout:g} s;"
                 " it must write one line for each that it reads, and flush it"
             )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -33,6 +34,13 @@ class Run(NamedTuple):
         return f"the command {end}{said}"
 
 
+def lay_out(folder: Path, key: str, data: bytes) -> None:
+    """Write the key file and the input."""
+    (folder / KEY).touch(0o600)
+    (folder / KEY).write_text(key, "utf-8")
+    (folder / INPUT).write_bytes(data)
+
+
 class Command(NamedTuple):
     """A command's words, in which `{key}`, `{in}` and `{out}` stand for files."""
 
@@ -48,18 +56,26 @@ class Command(NamedTuple):
         pattern = re.compile(r"\{(key|in|out)\}")
         return [pattern.sub(lambda m: str(folder / files[m[1]]), word) for word in self.words]
 
-    def run(self, folder: Path, key: str, data: bytes, timeout: float) -> Run:
-        """Run it on files in an empty folder. Whatever it has started is then killed."""
-        (folder / KEY).touch(0o600)
-        (folder / KEY).write_text(key, "utf-8")
-        (folder / INPUT).write_bytes(data)
+    def line(self, folder: Path) -> str:
+        """Return the shell's line that runs it on the files in a folder."""
+        words = [shlex.join(self.filled(folder))]
+        for placeholder, sign, name in (("in", "<", INPUT), ("out", ">", OUTPUT)):
+            words += [] if self.names(placeholder) else [sign, shlex.quote(str(folder / name))]
+        return " ".join(words)
+
+    def run(self, folder: Path, timeout: float) -> Run:
+        """Run it on the files in a folder. Whatever it has started is then killed."""
         source = Path(os.devnull) if self.names("in") else folder / INPUT
         with (
             source.open("rb") as stdin,
             (folder / (PRINTED if self.names("out") else OUTPUT)).open("wb") as stdout,
             (folder / ERRORS).open("w+b") as stderr,
             subprocess.Popen(
-                self.filled(folder), stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+                self.filled(folder),
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
             ) as process,
         ):
             try:

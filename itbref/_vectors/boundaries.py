@@ -37,9 +37,10 @@ def entry(
     return digest(name, length, chunk, **settings) | described
 
 
-def smallest(revision: Revision, primitive: str) -> Case:
-    """Return the settings of the revision's shortest records."""
-    return {"primitive": primitive} | ({"container_mode": 2} if revision.container_modes else {})
+def smallest(revision: Revision, primitive: str, **more: Any) -> Case:
+    """Return the settings of the revision's shortest records, and more."""
+    mode = {"container_mode": 2} if revision.container_modes else {}
+    return {"primitive": primitive, **mode, **more}
 
 
 def key_with(revision: Revision, settings: Case) -> CoreKey:
@@ -68,11 +69,11 @@ def both_sides(
     revision: Revision, requirement: str, name: str, fault: str, length: int, settings: Case
 ) -> Iterator[Case]:
     """Yield records of `length` bytes and of one fewer: in one stream, or in two messages."""
-    make = partial(entry, requirement, fault=fault, **settings)
     if revision.has_streams:
-        yield make(name, length=2 * length - 1, chunk=length)
+        yield entry(requirement, name, fault, 2 * length - 1, length, **settings)
     else:
-        yield from (make(f"{name}-{size}", length=size) for size in (length - 1, length))
+        for size in (length - 1, length):
+            yield entry(requirement, f"{name}-{size}", fault, size, **settings)
 
 
 def frame_edges(revision: Revision, primitive: str) -> Iterator[Case]:
@@ -123,7 +124,7 @@ def exact_fits(revision: Revision, primitive: str) -> Iterator[Case]:
     A length moves a lane by a whole slot, but the tag stub moves the reserve by one byte.
     """
     for residues, nonce_bits in (({0}, 256), ({252, 253}, 128)):
-        settings = smallest(revision, primitive) | {"content": "00", "nonce_bits": nonce_bits}
+        settings = smallest(revision, primitive, content="00", nonce_bits=nonce_bits)
         key = key_with(revision, settings)
         keys, block = [replace(key, tag_stub=stub) for stub in TAG_STUBS], key.interlock.block_size
         for length in count(block - frame.PREFIX, block):
@@ -133,8 +134,8 @@ def exact_fits(revision: Revision, primitive: str) -> Iterator[Case]:
                     break
         fitting = TAG_STUBS[sides.count(sides[0]) - 1]
         for stub, fault in ((fitting, "needs one byte too many"), (fitting + 1, "lacks one byte")):
-            name, sized = f"fit-{length}-stub-{stub}", settings | {"tag_stub": stub}
-            yield entry("size-steps", name, f"{fault} in the last payload", length, **sized)
+            name, where = f"fit-{length}-stub-{stub}", f"{fault} in the last payload"
+            yield entry("size-steps", name, where, length, **settings, tag_stub=stub)
 
 
 def layer_1_edges(revision: Revision, primitive: str) -> Iterator[Case]:
@@ -155,14 +156,14 @@ def chunk_edges(revision: Revision, primitive: str) -> Iterator[Case]:
 
 def counters(revision: Revision, primitive: str) -> Iterator[Case]:
     """Ever longer wires. Each is short enough to show whether a port has time for the next."""
-    settings = smallest(revision, primitive) | {"mac": MAC}
+    settings = smallest(revision, primitive, mac=MAC)
     yield entry("counters-8", "past-8-bits", "keeps a counter in 8 bits", 6500, **settings)
     yield entry("counters-16", "length-65537", "keeps a length in 16 bits", 2**16 + 1, **settings)
     if revision.has_streams:
         fault = "counts records in 8 bits, or the offset in 16"
         yield entry("counters-8", "300-records", fault, 300, 1, **settings)
-    fault, settings = "keeps a counter of pixels or of ranks in 16 bits", settings | {"slow": True}
-    yield entry("counters-16", "past-16-bits", fault, PAST_16_BITS, **settings)
+    fault = "keeps a counter of pixels or of ranks in 16 bits"
+    yield entry("counters-16", "past-16-bits", fault, PAST_16_BITS, **settings, slow=True)
 
 
 def entries(revision: Revision, primitive: str, steps: int) -> Iterator[Case]:

@@ -209,7 +209,7 @@ def results(path: Path, backend: Backend, port: Port | None, report: Report) -> 
 def check_case(
     kind: Kind, topic: Topic, backend: Backend, port: Port | None, case: Case
 ) -> Outcome:
-    """Raise Mismatch if the case fails. Our own check reads the fields that no port is asked for."""
+    """Raise Mismatch if the case fails. Our own check reads the fields that no port gives."""
     on_backend = kind.check(case, topic.revision or FROZEN, backend)
     if port:
         return examine(port, topic, case, backend)

@@ -1,10 +1,10 @@
 """Putting a vector's case to a port: some fields are left out, and the port must supply them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from .._harness.port import Port, PortError
+from .._harness.port import Port, PortError, Silence
 from .._harness.values import HEX_BYTES, Mismatch, expect_written, shorten, written
 from ..errors import DecryptionError
 from ..reference.chainhash import INPUT_LENGTHS
@@ -22,6 +22,7 @@ ASKS: dict[str, list[tuple[str, ...]]] = {
     "itb-hash/1": [("output",)],
     "itb-chainhash/1": [("words",)],
     "itb-mac/1": [("tag",)],
+    "itb-derived/1": [("seeds", "mac_key", "pm", "wm")],
     # By list.
     "chains": [("words",)],
     "masks": [("masks",)],
@@ -49,24 +50,19 @@ ASKS: dict[str, list[tuple[str, ...]]] = {
 }
 
 # The kinds that protocol 1 does not have, or has only for vector files.
-NEWER = {
-    "chains",
-    "permutations",
-    "paths",
-    "chords",
-    "tags",
-    "outer",
-    "session",
-    "secret",
-    "beacon",
-}
+NEWER = {"chains", "permutations", "paths", "chords", "tags", "outer", "session"}
+NEWER |= {"secret", "beacon", "itb-derived/1"}
 
 # No question holds these: they describe a case, or give its answer away.
 WITHHELD = {"id", "note", "requirement", "slow", "result", "error", "reason", "refused", "lenient"}
 WITHHELD |= {"trace", "wire_length", "upstream_digest", "fold", "tries", "digest", "residue"}
-WITHHELD |= {"es", "pi", "rho", "lengths"}
+WITHHELD |= {"es", "pi", "rho", "lengths", "refusal"}
 
-LARGE = 2**17  # bytes of wire
+# In bytes of wire.
+LONG = 2**15  # A port of protocol 1 may not be able to read a longer line.
+LARGE = 2**17  # A larger case is put only to a port that is quick enough for it.
+
+UNANSWERED = "it is a question of protocol 2, which the port did not answer"
 
 
 class Status(StrEnum):
@@ -116,7 +112,8 @@ def questions(topic: Topic, case: Case, backend: Backend) -> Iterator[Question]:
     """Yield a case's questions. `backend` makes the wire that a `digests` entry describes."""
     if topic.revision and topic.schema in WIRE_SCHEMAS.values() and topic.name != "outer":
         if topic.name == "digests":
-            yield from wire_questions(topic, spelt_out(case, topic.revision, backend))
+            asked = wire_questions(topic, spelt_out(case, topic.revision, backend))
+            yield from (each._replace(newer=each.size > LONG) for each in asked)
         elif topic.name == "cases":
             yield from wire_questions(topic, case)
     elif topic.name == "steps":
@@ -124,13 +121,11 @@ def questions(topic: Topic, case: Case, backend: Backend) -> Iterator[Question]:
             yield from questions(topic._replace(name="sizes"), each, backend)
     elif case.get("lane", "") is not None:
         kind = str(case.get("op") or case.get("kind") or topic.name)
-        refused = bool(case.get("refused")) or (
-            case.get("result") == "invalid" and kind != "verify"
-        )
-        odd_data = (
-            topic.schema == "itb-hash/1" and len(case.get("data", "")) // 2 not in INPUT_LENGTHS
-        )
-        newer = refused or odd_data or bool({kind, topic.name} & NEWER)
+        refused = bool(case.get("refused") or case.get("refusal"))
+        refused |= case.get("result") == "invalid" and kind != "verify"
+        is_call = topic.schema == "itb-hash/1"
+        odd_data = is_call and len(case.get("data", "")) // 2 not in INPUT_LENGTHS
+        newer = refused or odd_data or bool({kind, topic.name, topic.schema} & NEWER)
         for fields in (
             ASKS.get(f"{topic.schema} {kind}") or ASKS.get(kind) or ASKS.get(topic.schema, [])
         ):
@@ -167,19 +162,28 @@ def examine(port: Port, topic: Topic, case: Case, backend: Backend) -> Outcome:
     asked = questions(topic, case, backend)
     if requirement_of(topic, case) in APART or only_ours(topic, case, backend):
         return observe(port, next(asked, None))
-    outcome = Outcome(Status.NOT_EXAMINED, "no question holds such a case")
+    return put(port, asked)
+
+
+def put(port: Port, asked: Iterable[Question]) -> Outcome:
+    """Put every question, even after one that is not answered. Raises as `examine` does."""
+    outcomes = []
     for question in asked:
         try:
             judge(question, ask(port, question), port.protocol)
+            outcomes.append(PASSED)
         except Unexamined as why:
-            return Outcome(Status.NOT_EXAMINED, str(why))
-        outcome = PASSED
-    return outcome
+            outcomes.insert(0, Outcome(Status.NOT_EXAMINED, str(why)))
+    return (
+        outcomes[0] if outcomes else Outcome(Status.NOT_EXAMINED, "no question holds such a case")
+    )
 
 
 def only_ours(topic: Topic, case: Case, backend: Backend) -> bool:
     """Return whether a case calls a wire invalid that the specification's receiver opens."""
     if not topic.revision or case.get("result") != "invalid" or "wire" not in case:
+        return False
+    if case.get("error") == "mac":
         return False
     try:
         key = read_key(case, topic.revision)
@@ -205,19 +209,27 @@ def ask(port: Port, question: Question, lenient: bool = False) -> Case:
     """Return the answer. A port of protocol 1 may end or fall silent at a newer question."""
     case = question.case
     work = case.get("primitive") or case.get("op") or case.get("kind"), question.fields
-    form = question.topic, case.get("op"), case.get("reason"), *work[1:], question.size > LARGE
+    form = (
+        question.topic,
+        case.get("op"),
+        case.get("reason"),
+        question.fields,
+        question.size > LARGE,
+    )
     if question.size > LARGE and (why := port.pace.objection(work, question.size)):
         raise Unexamined(why)
     if question.newer and form in port.unanswered:
-        raise Unexamined(port.unanswered[form])
+        raise Unexamined(UNANSWERED)
     try:
         with port.pace.timing(work, question.size):
             answer = port.ask(question.line())
-    except PortError:
+    except PortError as error:
         if not lenient and (port.protocol > 1 or not question.newer):
             raise
-        port.unanswered[form] = "it is a question of protocol 2, to which the port gave no answer"
-        raise Unexamined(port.unanswered[form]) from None
+        # A port that ends at one refusal may still answer the next, and wrongly.
+        if isinstance(error, Silence) or not (question.refused or lenient):
+            port.unanswered.add(form)
+        raise Unexamined(UNANSWERED) from None
     if why := answer.get("unsupported"):
         raise Unexamined("unsupported" + (f": {shorten(why, 100)}" if isinstance(why, str) else ""))
     return answer
@@ -247,7 +259,7 @@ def judge(question: Question, answer: Case, protocol: int) -> None:
     for field in fields:
         if field not in answer:
             if question.newer and protocol < 2:
-                raise Unexamined("it is a question of protocol 2, which the port did not answer")
+                raise Unexamined(UNANSWERED)
             raise Mismatch(f"the answer has no {field}")
         expect_written(field, *(plain(field, each[field]) for each in (answer, case)))
 

@@ -3,13 +3,14 @@
 docs/requirements.md prints this list, with the cases of each.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..reference.revisions import REVISIONS
 from .cases import WIRE_SCHEMAS, Case, Topic
 
 PUZZLES = ("minimalt", "msr")
-SUBJECTS = (*REVISIONS, *PUZZLES)
+SUBJECTS = (*REVISIONS, "derived", *PUZZLES)
 
 # The documents that bind each revision, besides Frozen and Session.
 OWN_DOCUMENTS = {"interlocked": ("Interlocked",), "locksoup": ("Interlocked", "Locksoup")}
@@ -25,7 +26,7 @@ class Requirement(NamedTuple):
 
     def section(self, subject: str) -> str:
         """Return the sections that define it for a revision or a puzzle."""
-        binding = ("Frozen", "Session", "Puzzles", *OWN_DOCUMENTS.get(subject, ()))
+        binding = ("Frozen", "Session", "Derived", "Puzzles", *OWN_DOCUMENTS.get(subject, ()))
         return ", ".join(each for each in self.sections.split(", ") if each.startswith(binding))
 
 
@@ -106,6 +107,9 @@ large
   counters-24 | Frozen 6, Frozen 11, Session 7.2 | Counters and lengths go past 2^24.
   limits | Frozen 2.3, Frozen 13.2, Frozen 13.3 | A record has at most 2^26 bytes of plaintext and
     10,000,000 pixels.
+derived
+  derive | Derived 1, Derived 2 | Eight masters give the specified secrets of a key.
+  derive-refusals | Derived 3 | Masters that are too short, too long or alike are refused.
 puzzle
   issue | Puzzles 4, Puzzles 5.1, Puzzles 6.2 | A server issues the specified puzzle.
   solve | Puzzles 5.2, Puzzles 6.1, Puzzles 7 | A client finds the specified solution.
@@ -150,6 +154,9 @@ def parsed(table: str) -> dict[str, Requirement]:
 
 REQUIREMENTS = parsed(TABLE)
 
+# Those of `crosscheck --only`, in order. Each puzzle is a group of its own.
+GROUPS = [*dict.fromkeys(r.group for r in REQUIREMENTS.values() if r.group != "puzzle"), *PUZZLES]
+
 # Two kinds of case test no requirement, and are reported apart.
 APART = {
     "strict": "Wires that only itbref's stricter receiver refuses",
@@ -176,10 +183,20 @@ USUAL = {
 
 def subjects_of(topic: Topic) -> tuple[str, ...]:
     """Return the revisions or the puzzle that a list of cases is about."""
+    if (scheme := topic.schema.partition("/")[0]) == "itb-derived":
+        return ("derived",)
     if topic.revision:
         return (topic.revision.name,)
-    scheme = topic.schema.partition("/")[0]
     return tuple(REVISIONS) if scheme == "itb-mac" else (scheme,) if scheme in PUZZLES else ()
+
+
+def set_name(subjects: Sequence[str], requirement: str) -> str:
+    """Return the name by which `crosscheck --only` takes a requirement's fixed cases."""
+    subject = "all" if subjects[1:] else subjects[0]
+    if subject in GROUPS:
+        return f"{subject}/{requirement}"
+    group = REQUIREMENTS[requirement].group if requirement in REQUIREMENTS else "refusal"
+    return f"{group}/{subject}:{requirement}"
 
 
 def requirement_of(topic: Topic, case: Case) -> str | None:
@@ -193,6 +210,8 @@ def requirement_of(topic: Topic, case: Case) -> str | None:
 
 def usual_requirement(topic: Topic, case: Case) -> object:
     """Return the requirement of a case that names none."""
+    if "masters" in case:
+        return "derive-refusals" if case.get("refusal") else "derive"
     if "op" in case:
         reason = case.get("reason")
         return (

@@ -1,7 +1,7 @@
 """Writing the project's vector files. Every value in them comes from the reference."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class File(NamedTuple):
 
     schema: str
     revision: Revision | None
-    lists: dict[str, Callable[[Revision], Iterable[Case]]]
+    lists: Mapping[str, Callable[[Revision], Iterable[Case]]]
 
 
 STAGES = "itb-stages/1"

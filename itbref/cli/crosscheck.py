@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import secrets
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
@@ -14,23 +13,24 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .._text import escaped, printable
+from .._conformance.ledger import Failure
+from .._text import escaped
 from ..backend import extension, selection
 from ..backend.delegating import DelegatingBackend, has_own, tier_under
 from ..backend.tiers import NATIVE, losses
 from ..backend.users import is_users
+from ..reference.revisions import REVISIONS
 from ..reference.stages import REFERENCE, Backend
-from .options import REVISION_NAMES, Seconds
+from .conformance import Check, agreements, choosing, counting
+from .options import REVISION_NAMES, Names, Seconds
 from .subjects import (
     BACKEND_HELP,
-    announce_saved,
     exec_option,
     loading,
-    running_port,
     save_in_option,
     timeout_option,
 )
-from .terminal import progress_bar
+from .verdicts import Telling, telling_options
 
 if TYPE_CHECKING:
     from ..crosscheck.properties import Property
@@ -39,13 +39,24 @@ EXAMPLE = """\b
 Example:
   itbref crosscheck --backend portable --seconds 60
   itbref crosscheck --exec './my-port --serve' --revision frozen
+  itbref crosscheck --encrypt './tool seal {key}' --decrypt './tool open {key} {in} {out}'
 """
+
+PRIMITIVES = Names({name: 0 for revision in REVISIONS.values() for name in revision.adapters})
 
 
 @click.command(epilog=EXAMPLE)
 @click.option("--backend", "names", multiple=True, metavar="NAME", help=BACKEND_HELP)
 @exec_option
+@click.option(
+    "--encrypt",
+    metavar="COMMAND",
+    help="Check a tool through whole files instead. {key} stands for a key file's path, and so do"
+    " {in} and {out}, if it does not use the standard streams.",
+)
+@click.option("--decrypt", metavar="COMMAND", help="Likewise. Either may be given alone.")
 @click.option("--revision", type=REVISION_NAMES, help="The one revision that the program has.")
+@click.option("--primitive", type=PRIMITIVES, multiple=True, help="Give a tool only such keys.")
 @timeout_option
 @click.option("--only", multiple=True, metavar="PATTERN", help="A group or a name of --list.")
 @click.option("--list", "listing", is_flag=True, help="Name the properties, and run none.")
@@ -53,10 +64,14 @@ Example:
 @click.option("--seconds", type=Seconds(), metavar="S", help="Run so long.")
 @click.option("--seed", type=int, help="Repeat the run that printed this seed.")
 @save_in_option
+@telling_options
 def crosscheck(
     names: tuple[str, ...],
     command: str | None,
+    encrypt: str | None,
+    decrypt: str | None,
     revision: str | None,
+    primitive: tuple[str, ...],
     timeout: float,
     only: tuple[str, ...],
     listing: bool,
@@ -64,52 +79,64 @@ def crosscheck(
     seconds: float | None,
     seed: int | None,
     save_in: Path,
+    telling: Telling,
 ) -> None:
-    """Compare backends, or a port in any language, with the reference on random cases.
+    """Compare backends, or a port or a tool in any language, with the reference.
 
     By default it checks the backend in ITBREF_BACKEND, or else all that are usable, each at every
     tier that this CPU can run. It stops at the first stage that differs, crashes or hangs, shrinks
-    the case and saves it for `vectors check`.
+    the case and saves it for `vectors check`. The check of a port or a tool ends with a verdict on
+    each requirement of the specification.
     """
-    if command is not None and names:
-        raise click.UsageError("give --backend or --exec, not both")
-    if revision and command is None:
+    given = {"encrypt": encrypt, "decrypt": decrypt}
+    tool = {way: text for way, text in given.items() if text is not None}
+    if bool(names) + (command is not None) + bool(tool) > 1:
+        raise click.UsageError("give only one of --backend, --exec, and --encrypt or --decrypt")
+    if primitive and not tool:
+        raise click.UsageError("--primitive is for --encrypt and --decrypt; otherwise use --only")
+    if tool and (examples or seconds):
+        raise click.UsageError("--examples and --seconds are not for --encrypt and --decrypt")
+
+    seed = secrets.randbelow(2**32) if seed is None else seed
+    check = Check(revision, only, listing, seed, timeout, save_in, telling)
+    if tool:
+        check.tool(tool, [*dict.fromkeys(primitive)])
+    elif command is not None:
+        with hypothesis_at_hand():
+            check.port(command, examples, seconds)
+    elif revision:
         raise click.UsageError(f"--revision is for --exec; for a backend, --only '*{revision}*'")
+    elif telling != Telling():
+        raise click.UsageError(
+            "--keep-going, --json, --junit and --strict are for a port or a tool"
+        )
+    else:
+        with hypothesis_at_hand():
+            check_backends(names, check, examples, seconds)
 
-    with hypothesis_at_hand(), ExitStack() as stack:
-        from ..crosscheck import ports, properties_of, run, runner
-        from ..crosscheck.properties import Disagreement, matching
 
-        backends, given_as = subjects(names) if command is None else ([], {})
-        try:
-            chosen = (
-                properties_of(backends, only)
-                if backends
-                else matching(ports.properties(revision), only)
-            )
-        except ValueError as error:
-            raise click.UsageError(printable(str(error))) from None
-        if listing:
-            click.echo("\n".join(each.name for each in chosen))
-            return
+def check_backends(
+    names: Sequence[str], check: Check, examples: int | None, seconds: float | None
+) -> None:
+    """Run the properties on each tier of the backends."""
+    from ..crosscheck import properties_of, run
+    from ..crosscheck.properties import Disagreement
 
-        port = None if backends else stack.enter_context(running_port(str(command), timeout))
-        seed = secrets.randbelow(2**32) if seed is None else seed
-        described = ", ".join(with_tiers(backends)) or command
-        click.echo(escaped(f"Checking {described} against the reference, with seed {seed}"))
-        total = len(chosen) if examples or not seconds else None
-        try:
-            with progress_bar(total=total, unit=" properties") as bar:
-                count = (lambda _: None) if bar is None else (lambda _: bar.update())
-                if port:
-                    held = runner.run(chosen, port, examples, seconds, seed, count)
-                else:
-                    held = run(chosen, backends, examples, seconds, seed, timeout, count)
-        except Disagreement as failure:
-            click.echo(escaped(f"FAILED: {failure}"))
-            options = ["--exec", command] if command else ["--backend", given_as[failure.subject]]
-            announce_saved(failure.vector, failure.stage, save_in, options, timeout)
-            raise SystemExit(1) from None
+    backends, given_as = subjects(names)
+    with choosing():
+        chosen = properties_of(backends, check.only)
+    if check.listing:
+        click.echo("\n".join(each.name for each in chosen))
+        return
+
+    check.begin(", ".join(with_tiers(backends)))
+    try:
+        with counting(len(chosen) if examples or not seconds else None, "properties") as count:
+            held = run(chosen, backends, examples, seconds, check.seed, check.timeout, count)
+    except Disagreement as failure:
+        options = ["--backend", given_as[failure.subject]]
+        check.tell(Failure(str(failure), failure.stage, failure.vector), options)
+        raise SystemExit(1) from None
     summarise(chosen, held, backends)
 
 
@@ -181,11 +208,8 @@ def summarise(
     chosen: Sequence[Property], held: dict[str, int], backends: Sequence[Backend]
 ) -> None:
     """Say what held in each group, and what the time did not reach."""
-    groups = Counter[str]()
-    for each in chosen:
-        groups[each.group] += held.get(each.name, 0)
-    for group, examples in groups.items():
-        click.echo(f"{group}: {examples} examples agree" if examples else f"{group}: not reached")
+    for line in agreements([each.name for each in chosen], held, "not reached"):
+        click.echo(line)
     if not held:
         raise click.ClickException("the time ran out before the first example")
     stages = {stage for each in chosen if each.name in held for stage in each.stages}

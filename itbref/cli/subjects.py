@@ -9,13 +9,15 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
+from .._conformance.ledger import FAILS, Ledger
 from .._harness.guard import TIMEOUT
-from .._harness.port import Port
-from .._text import escaped, printable
+from .._harness.port import Port, PortError
+from .._text import printable
 from .._vectors.cases import Case
 from .._vectors.failures import save
 from ..errors import BackendError
 from .options import FOLDER, Seconds
+from .verdicts import Telling
 
 DEFAULT = ParameterSource.DEFAULT
 
@@ -36,7 +38,8 @@ save_in_option = click.option(
 def fitting_timeout(ctx: click.Context, param: click.Parameter, seconds: float) -> float:
     """Give a backend a shorter default than a port. click reads what is given before defaults."""
     is_default = ctx.get_parameter_source("timeout") is DEFAULT
-    return TIMEOUT if is_default and not isinstance(ctx.params.get("command"), str) else seconds
+    programs = (ctx.params.get(name) for name in ("command", "encrypt", "decrypt"))
+    return TIMEOUT if is_default and not any(isinstance(p, str) for p in programs) else seconds
 
 
 timeout_option = click.option(
@@ -45,19 +48,23 @@ timeout_option = click.option(
     default=30,
     callback=fitting_timeout,
     metavar="SECONDS",
-    help="How long that program may take over one answer (default: 30), or a backend over one"
+    help="How long a program may take over one answer or file (default: 30), or a backend over one"
     f" stage (default: {TIMEOUT}, and more for long inputs).",
 )
 
 
+def waiting(timeout: float) -> list[str]:
+    """Return the option that repeats the timeout, if one was given."""
+    is_default = click.get_current_context().get_parameter_source("timeout") is DEFAULT
+    return [] if is_default else ["--timeout", f"{timeout:g}"]
+
+
 def announce_saved(
-    vector: Case, stage: str, folder: Path, options: Sequence[str], timeout: float
+    vector: Case, stage: str, folder: Path, options: Sequence[str], timeout: float, to: Telling
 ) -> None:
     """Save a failure, and print the line that replays it with these options."""
-    is_default = click.get_current_context().get_parameter_source("timeout") is DEFAULT
-    waiting = [] if is_default else ["--timeout", f"{timeout:g}"]
-    replay = save(vector, stage, folder, [*options, *waiting])
-    click.echo(escaped(f"The case is saved. To replay it: {replay}"))
+    replay = save(vector, stage, folder, [*options, *waiting(timeout)])
+    to.say(f"The case is saved. To replay it: {replay}")
 
 
 @contextmanager
@@ -74,15 +81,25 @@ def loading(name: str | None) -> Iterator[None]:
         sys.dont_write_bytecode = before
 
 
-@contextmanager
-def running_port(command: str, timeout: float) -> Iterator[Port]:
-    """Start the program of `--exec`. If the block ends well, so must the program."""
+def words_of(command: str, option: str) -> list[str]:
+    """Split a command as a shell would."""
     try:
         words = shlex.split(command)
     except ValueError as error:
-        raise click.BadParameter(str(error), param_hint="--exec") from None
+        raise click.BadParameter(str(error), param_hint=option) from None
     if not words:
-        raise click.BadParameter("the command is empty", param_hint="--exec")
-    with Port(words, timeout) as port:
+        raise click.BadParameter("the command is empty", param_hint=option)
+    return words
+
+
+@contextmanager
+def running_port(command: str, timeout: float, ledger: Ledger, to: Telling) -> Iterator[Port]:
+    """Start the program of `--exec`. If it has failed no case, it must also end well."""
+    with Port(words_of(command, "--exec"), timeout) as port:
         yield port
-        port.finish()
+        try:
+            if to.keep_going or ledger.verdict != FAILS:
+                port.finish()
+        except PortError as error:
+            ledger.problems.append(str(error))
+            to.say(f"FAILED: {error}")

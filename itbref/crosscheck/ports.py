@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from hypothesis import strategies as st
 from hypothesis.strategies import DrawFn
 
-from .._harness.port import Port, PortError
+from .._harness.naming import group_of
+from .._harness.port import PortError
 from .._harness.values import Mismatch
 from .._vectors.answers import answer
 from .._vectors.cases import WIRE_SCHEMAS, Case, Topic, key_fields, seed_fields
 from .._vectors.failures import failure_file
-from .._vectors.questions import examine
+from .._vectors.requirements import subjects_of
 from .._vectors.wire_cases import flip, form_fields
 from ..reference.chainhash import INPUT_LENGTHS
 from ..reference.interlock import INTERLOCKS
@@ -34,10 +35,26 @@ from .strategies.cipher import QUICK, segments
 from .strategies.data import random_bytes, secrets
 
 
+class Asked(Protocol):
+    """What stands for the port."""
+
+    def examine(self, topic: Topic, case: Case) -> None:
+        """Raise Mismatch, PortError or Unexamined unless the port passes the case."""
+
+
+class Failed(Disagreement):
+    """A port's failure, with the case."""
+
+    def __init__(self, stage: str, problem: str, topic: Topic, case: Case) -> None:
+        vector = failure_file(topic.heading(), topic.name, {"id": stage} | case)
+        super().__init__("the port", stage, problem, vector)
+        self.source = topic, case
+
+
 class Examiner(NamedTuple):
     """Makes the cases of one property, and puts them to the port."""
 
-    port: Port
+    port: Asked
     stage: str
     topic: Topic
 
@@ -46,11 +63,9 @@ class Examiner(NamedTuple):
         port, stage, topic = self
         case = inputs | answer(topic.heading() | {"list": topic.name, "ask": [field]} | inputs)
         try:
-            asked = examine(port, topic, case)
+            port.examine(topic, case)
         except (Mismatch, PortError) as problem:
-            vector = failure_file(topic.heading(), topic.name, {"id": stage} | case)
-            raise Disagreement("the port", stage, str(problem), vector) from problem
-        assert asked, "a case without a question"
+            raise Failed(stage, str(problem), topic, case) from problem
         return case
 
 
@@ -216,8 +231,11 @@ def square_root(draw: DrawFn, examiner: Examiner) -> None:
 
 def of_port(name: str, topic: Topic, check: Callable[..., None], share: float = 1) -> Property:
     """Return the property that runs `check` with an examiner."""
-    stage = name.partition("/")[0]
-    return Property(name, lambda draw, port: check(draw, Examiner(port, stage, topic)), share)
+
+    def run(draw: DrawFn, port: Asked) -> None:
+        check(draw, Examiner(port, group_of(name), topic))
+
+    return Property(name, run, share, subjects=subjects_of(topic))
 
 
 def cipher_properties(revision: Revision) -> Iterator[Property]:

@@ -1,8 +1,9 @@
 """What a property is, and how one fails."""
 
 from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
+
+from .._harness.naming import group_of, named
 
 
 class Property(NamedTuple):
@@ -12,11 +13,12 @@ class Property(NamedTuple):
     check: Callable[..., None]
     share: float = 1  # of the number of examples asked for: less where the reference is slow
     stages: Sequence[str] = ()  # those of a backend that it calls
+    subjects: Sequence[str] = ()  # the revisions or the puzzle of a port that it is about
 
     @property
     def group(self) -> str:
         """The first part of the name."""
-        return self.name.partition("/")[0]
+        return group_of(self.name)
 
     def examples(self, asked: int) -> int:
         """Return how many examples it runs. Hypothesis's first is always the simplest one."""
@@ -51,13 +53,5 @@ class Disagreement(AssertionError):
 
 def matching(properties: Iterable[Property], patterns: Sequence[str]) -> list[Property]:
     """Return those that a pattern names, or all. Raises ValueError for one that names none."""
-    properties = list(properties)
-
-    def fits(each: Property, pattern: str) -> bool:
-        return any(fnmatchcase(name, pattern.lower()) for name in (each.name, each.group))
-
-    for pattern in patterns:
-        if not any(fits(each, pattern) for each in properties):
-            groups = ", ".join(dict.fromkeys(each.group for each in properties))
-            raise ValueError(f"no property is named {pattern!r}; the groups are {groups}")
-    return [p for p in properties if not patterns or any(fits(p, name) for name in patterns)]
+    by_name = {each.name: each for each in properties}
+    return [by_name[name] for name in named(by_name, patterns)]

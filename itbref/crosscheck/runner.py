@@ -18,10 +18,13 @@ from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
 from .._harness.port import PortError
+from .._vectors.questions import Unexamined
 from .properties import Disagreement, Property
 
 DEFAULT_EXAMPLES = 20
 SHRINKING_SECONDS = 30  # at most
+
+PATIENCE = 3  # examples that a port does not support, if it has supported none
 
 # A timed run goes round all the properties with few examples, and then with more.
 FIRST_ROUND, LONGEST_ROUND = 5, 200
@@ -53,7 +56,7 @@ def run_property(
     each: Property, subject: Any, examples: int, seed: int, deadline: float = inf
 ) -> int:
     """Return how many examples held, or raise the smallest Disagreement that was found."""
-    held = 0
+    held = unsupported = 0
     failures: list[Disagreement] = []
 
     @hypothesis.seed(f"{seed} {each.name}")
@@ -68,9 +71,12 @@ def run_property(
     )
     @hypothesis.given(st.data())
     def test(data: st.DataObject) -> None:
-        nonlocal held, deadline
+        nonlocal held, unsupported, deadline
         try:
             each.check(data.draw, subject)
+            held += 1
+        except Unexamined:
+            unsupported += 1
         except Disagreement as failure:
             if not failures:
                 deadline = monotonic() + SHRINKING_SECONDS
@@ -78,8 +84,7 @@ def run_property(
             if monotonic() > deadline or isinstance(failure.__cause__, PortError):
                 raise Stop from None
             raise
-        held += 1
-        if monotonic() > deadline:
+        if monotonic() > deadline or (unsupported >= PATIENCE and not held and not failures):
             raise Stop
 
     try:
@@ -126,4 +131,6 @@ def run(
                 return dict(+held)
             held[each.name] += run_one(each, subject, asked, seed + (number << 32), deadline)
             after_each(each)
+        if number and not held.total():  # More rounds would examine nothing either.
+            break
     return dict(+held)

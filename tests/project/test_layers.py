@@ -13,7 +13,8 @@ LAYERS = [
     "__main__",
     "cli",
     "audit bench crosscheck lab",
-    "_trace _vectors",
+    "_conformance _trace",
+    "_vectors",
     "_harness",
     "__init__",
     "cipher key puzzles",
@@ -24,7 +25,7 @@ LAYERS = [
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts.split()}
 
-BESIDE = {("_trace", "_vectors"), ("cipher", "key")}
+BESIDE = {("cipher", "key")}
 PLUMBING = DEPTH["_files"], DEPTH["errors"]  # Their modules may import one another.
 
 OLDER_REVISIONS = {
