@@ -1,4 +1,7 @@
-"""Plants the faults of faults.toml, one at a time, and requires the tests to catch each."""
+"""Plants faults, one at a time, and requires each to be caught.
+
+The tests must catch those of faults.toml, and the conformance checks those of port_faults.toml.
+"""
 
 import os
 import re
@@ -7,15 +10,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from ..copies import ROOT, build_extension, build_neon, copy_project, inside
+from . import port
+from .planting import read_table, replace_once
 
 NEON_TESTS = (
     "tests/backend/test_stages.py tests/backend/test_wires.py tests/backend/test_puzzle_stages.py"
@@ -46,20 +52,17 @@ class Fault(NamedTuple):
 
     def planted(self) -> str:
         """Return the file's text with the fault in it."""
-        text = (ROOT / self.file).read_text("utf-8")
-        if text.count(self.old) != 1:
-            raise SystemExit(f"{self.name}: {self.file} has `old` {text.count(self.old)} times")
-        return text.replace(self.old, self.new)
+        return replace_once(self.name, ROOT / self.file, self.old, self.new)
 
 
 def faults() -> list[Fault]:
-    table = tomllib.loads(Path(__file__).with_name("faults.toml").read_text("utf-8"))
-    return [Fault(name, **fields) for name, fields in table.items()]
+    return [Fault(name, **fields) for name, fields in read_table("faults.toml").items()]
 
 
-def choose(names: tuple[str, ...], short: bool) -> list[Fault]:
+def choose(names: tuple[str, ...], short: bool) -> list[Fault | port.Fault]:
     """Return the faults that are asked for. Each name must select some."""
-    chosen = [f for f in faults() if f.name.startswith(names or "") and (f.short or not short)]
+    known: list[Fault | port.Fault] = [*faults(), *port.faults()]
+    chosen = [f for f in known if f.name.startswith(names or "") and (f.short or not short)]
     for name in names or [""]:
         if not any(fault.name.startswith(name) for fault in chosen):
             raise click.UsageError(f"no {'short ' * short}fault has a name that begins {name!r}")
@@ -112,32 +115,45 @@ def trial(clean: Path, clean_neon: dict[str, str], fault: Fault) -> tuple[bool, 
     return True, f"caught by {test}"
 
 
+def trials(
+    folder: Path, pool: ThreadPoolExecutor, chosen: list[Fault]
+) -> Iterator[tuple[bool, str]]:
+    """Yield the outcome of each fault that this CPU can run, and name the others."""
+    if not chosen:
+        return
+    clean = copy_project(folder / "clean")
+    build_extension(clean)
+    left_out = out_of_reach(clean, chosen)
+    for fault in left_out:
+        click.echo(f"{fault.name}: NOT PLANTED, since this CPU has no usable {fault.needs}")
+    planted = [fault for fault in chosen if fault not in left_out]
+    neon = build_neon(clean) if any(fault.neon for fault in planted) else {}
+    outcomes = pool.map(partial(trial, clean, neon), planted)
+    for fault, (caught, verdict) in zip(planted, outcomes, strict=True):
+        yield caught, f"{fault.name}: {verdict}"
+
+
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option("--short", is_flag=True, help="Plant only five.")
+@click.option("--short", is_flag=True, help="Plant only five in itbref, and seven in the Go port.")
 @click.option("--jobs", type=click.IntRange(1), default=2, show_default=True)
 def main(names: tuple[str, ...], short: bool, jobs: int) -> None:
     """Plant the faults whose names begin with one of NAMES, or all.
 
     Each must be caught. If CI is set, each must also be one that this CPU can run.
     """
-    chosen, caught = choose(names, short), 0
+    chosen, planted, caught = choose(names, short), 0, 0
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
-        clean = copy_project(Path(folder, "clean"))
-        build_extension(clean)
-        left_out = out_of_reach(clean, chosen)
-        for fault in left_out:
-            click.echo(f"{fault.name}: NOT PLANTED, since this CPU has no usable {fault.needs}")
-        planted = [fault for fault in chosen if fault not in left_out]
-        neon = build_neon(clean) if any(fault.neon for fault in planted) else {}
-        for fault, (was_caught, verdict) in zip(
-            planted, pool.map(partial(trial, clean, neon), planted), strict=True
+        for was_caught, line in chain(
+            trials(Path(folder), pool, [f for f in chosen if isinstance(f, Fault)]),
+            port.trials(Path(folder), pool, [f for f in chosen if isinstance(f, port.Fault)]),
         ):
-            click.echo(f"{fault.name}: {verdict}")
+            click.echo(line)
+            planted += 1
             caught += was_caught
-    aside = f", and {len(left_out)} not planted" if left_out else ""
+    aside = f", and {len(chosen) - planted} not planted" if planted < len(chosen) else ""
     click.echo(f"{caught} of {len(chosen)} faults caught{aside}")
-    if not planted or caught < len(chosen if os.environ.get("CI") else planted):
+    if not planted or caught < (len(chosen) if os.environ.get("CI") else planted):
         raise SystemExit(1)
 
 

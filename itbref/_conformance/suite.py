@@ -110,7 +110,9 @@ def made_when_asked() -> Iterator[Item]:
         topic = Topic(WIRE_SCHEMAS[name], "cases", revision)
         yield item(name, "random", "fresh-wires", partial(fresh_wires, topic, revision))
         for each in large.ramp(revision, large.QUICKEST):
-            asking = partial(put_case, topic._replace(name="digests"), each | {"slow": True})
+            asking = partial(
+                put_case, topic._replace(name="digests"), written(each | {"slow": True})
+            )
             yield item(name, "counters-24", each["id"], asking)
         for length in (2**17, 2**20, 2**24 + 1000) if revision.outer_ciphers else ():
             asking = partial(long_frame, revision, length)

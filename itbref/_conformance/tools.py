@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from .._harness.pace import Pace
+from .._harness.pace import ALLOWED, Pace
 from .._harness.tool import Command, Run, lay_out
 from .._harness.values import Mismatch, expect
 from .._vectors.questions import LARGE, PASSED, Outcome, Status
@@ -27,14 +27,13 @@ ALL_WIRES = "the random parts of all the wires"
 
 def trials_of(revisions: Iterable[Revision], primitives: Sequence[str], seed: int) -> list[Trial]:
     """Return the trials of each revision that has the primitives. None stands for all."""
-    trials = [
-        trial._replace(subject=revision.name)
-        for revision in revisions
-        if all(name in revision.adapters for name in primitives)
-        for trial in Maker(
-            revision, primitives or [*revision.adapters], seed, large.checked_backend(revision)
-        ).trials()
-    ]
+    trials = []
+    for revision in revisions:
+        if all(name in revision.adapters for name in primitives):
+            backend = large.checked_backend(revision)
+            maker = Maker(revision, primitives or [*revision.adapters], seed, backend)
+            made = [*maker.trials(), *([] if primitives else maker.long_stream())]
+            trials += [each._replace(subject=revision.name) for each in made]
     if not trials:
         raise ValueError(f"no revision that is asked for has {' and '.join(primitives)}")
     return trials
@@ -61,42 +60,41 @@ class ToolRun:
                 self._ledger.plan([each.subject], "random", ALL_WIRES, ALL_WIRES, why)
         for _, group in groupby(trials, attrgetter("subject")):
             own = [each for each in group if each.direction in self._commands]
-            yield from self._revision(own, [each for each in own if each.set in chosen])
+            whole = all(each.set in chosen for each in own if each.direction == ENCRYPT)
+            yield from self._revision([each for each in own if each.set in chosen], whole)
 
-    def _revision(self, trials: list[Trial], chosen: list[Trial]) -> Iterator[Failure | None]:
-        """Run one revision's trials, and then judge the random parts of the tool's wires."""
-        pace, pool, sample = Pace(self._timeout), Pool(), None
-        for trial in chosen:
+    def _revision(self, trials: list[Trial], whole: bool) -> Iterator[Failure | None]:
+        """Run one revision's trials. Unless they are `whole`, the randomness cannot pass."""
+        pace, pool = Pace(self._timeout), Pool()
+        last_random = [each for each in trials if each.requirement == "random"][-1:]
+        for trial in trials:
             if trial.size > LARGE and (why := self._objection(trial, pace)):
                 self._record(trial, Outcome(Status.NOT_EXAMINED, why))
                 continue
             files = trial.files()
             with pace.timing(trial.direction, trial.size):
-                run = self._run(trial.direction, files)
-            if trial.requirement == "random":
-                sample = trial, files, run
+                run = self._run(trial.direction, files, ALLOWED if trial.size > LARGE else 1)
             try:
                 self._record(trial, self._judge(trial, files, run, pool))
             except Mismatch as mismatch:
                 yield self._fail(trial, trial.title, files, run, str(mismatch))
             else:
                 yield None
-        if sample and pool.runs:
-            trial, files, run = sample
-            if fault := next(pool.faults(), None):
-                yield self._fail(trial, ALL_WIRES, files, run, fault)._replace(set="")
-            elif all(each in chosen for each in trials if each.direction == ENCRYPT):
-                self._ledger.record([trial.subject], "random", ALL_WIRES, ALL_WIRES, PASSED)
+            if trial in last_random and pool.runs:
+                if fault := next(pool.faults(), None):
+                    yield self._fail(trial, ALL_WIRES, files, run, fault)._replace(set="")
+                elif whole:
+                    self._record(trial, PASSED, ALL_WIRES)
 
     def _objection(self, trial: Trial, pace: Pace) -> str | None:
         if large.checked_backend(REVISIONS[trial.subject]) is REFERENCE:
             return large.NO_C
         return pace.objection(trial.direction, trial.size)
 
-    def _run(self, direction: str, files: Files) -> Run:
+    def _run(self, direction: str, files: Files, timeouts: int = 1) -> Run:
         with tempfile.TemporaryDirectory() as folder:
             lay_out(Path(folder), files.key, files.data)
-            return self._commands[direction].run(Path(folder), self._timeout)
+            return self._commands[direction].run(Path(folder), timeouts * self._timeout)
 
     def _control(self, files: Files) -> bool:
         run = self._run(DECRYPT, files)

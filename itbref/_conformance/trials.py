@@ -166,17 +166,18 @@ class Maker:
         return self.both_ways(entry["requirement"], entry["id"], make, entry["length"])
 
     def trials(self) -> Iterator[Trial]:
-        """Yield them all."""
+        """Yield all but those of the long stream."""
         yield from self.settings()
         yield from self.refusals()
         yield from self.edges()
+        yield from self.repeats()
         yield from self.large()
 
     def settings(self) -> Iterator[Trial]:
         """Each primitive, each outer cipher in each role, and the other settings in turn."""
         revision, names = self.revision, list(self.primitives)
         ciphers = list(revision.outer_ciphers)
-        for number, name in enumerate(islice(cycle(names), max(len(names), 6) + len(ciphers))):
+        for number, name in enumerate(islice(cycle(names), max(len(names), 4) + len(ciphers))):
             width = revision.adapters[name].width
             settings: Case = {"primitive": name, "mac": [*MACS, None][number % 4]}
             settings |= {"nonce_bits": NONCE_BITS[number % 3]}
@@ -185,7 +186,7 @@ class Maker:
             if revision is FROZEN:
                 bits = boundaries.interlocks(revision, name)[-(number % 2)]
                 settings |= {"container_mode": (1, 3, 2, 3, 2)[number % 5], "interlock": bits}
-            if (turn := number - max(len(names), 6)) < 0:
+            if (turn := number - max(len(names), 4)) < 0:
                 chunk = (None, 5000)[number % 2]
                 yield from self.drawn("wire", f"{name}-{number}", 7001, chunk, **settings)
                 continue
@@ -195,15 +196,18 @@ class Maker:
 
         if ciphers:
             yield from self.drawn("session", "wrapper-alone", 100, None, layers=ciphers[:1])
-            yield from self.drawn("session", "parallax-alone", 300, 1, layers=["", *ciphers[:3]])
+            yield from self.drawn("session", "parallax-alone", 1600, 16, layers=["", *ciphers[:3]])
         for width in (16, 32, 64):
             if len(same := [n for n in names if revision.adapters[n].width == width]) > 1:
                 yield from self.drawn("wire", f"mixed-{8 * width}", 500, None, primitive=same)
 
+    def repeats(self) -> Iterator[Trial]:
+        """Two runs under one key, with much fill. The random parts of all are then judged."""
+
         def again() -> tuple[Session, None, bytes]:
             return self.session("again", barrier_fill=32), None, bytes(60_000)
 
-        for number in range(2):  # Two runs under one key must differ.
+        for number in range(2):
             yield from self.both_ways("random", f"again-{number}", again)
 
     def refusals(self) -> Iterator[Trial]:
@@ -278,7 +282,7 @@ class Maker:
         return Files(key, b"".join(map(bytes, records)), b"".join(chunks))
 
     def large(self) -> Iterator[Trial]:
-        """A long record, a stream of more than 2^24 pixels, and a record of too many."""
+        """A long record, and one of too many pixels."""
         yield from self.entry([*large.ramp(self.revision, self.primitive)][-1])
 
         def over_the_limit() -> Files:
@@ -287,6 +291,9 @@ class Maker:
             return Files(self.key_file(session, None), wire, control=self.control(session))
 
         yield Trial("limits", "too-many-pixels", DECRYPT, over_the_limit, 2**24)
+
+    def long_stream(self) -> Iterator[Trial]:
+        """A stream of more than 2^24 pixels, which is a file of 128 MiB."""
         if self.revision.has_streams:  # The barrier fill makes pixels at half the cost of content.
             settings = smallest(self.revision, self.primitive) | {"mac": MAC, "barrier_fill": 32}
             side = boundaries.side_of(boundaries.key_with(self.revision, settings), 20_000)

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from math import inf
 from time import monotonic
 
-MARGIN = 3  # times as long as expected, and a case still ends in time
+# In timeouts: how long a large case may be expected to take, and how long it may then take.
+EXPECTED, ALLOWED = 3, 10
 
 
 class Pace:
@@ -30,6 +31,6 @@ class Pace:
         if work not in self._largest:
             return None
         known, seconds = self._largest[work]
-        if (seconds - self._overhead) * size / known * MARGIN <= self._timeout:
+        if (seconds - self._overhead) * size / known <= EXPECTED * self._timeout:
             return None
         return "it is too large for the program's speed; give a longer --timeout"

@@ -55,10 +55,10 @@ class Port:
         self._child = self._child or Child(self._command, relay, start_new_session=True)
         return self._child
 
-    def ask(self, question: dict[str, Any]) -> dict[str, Any]:
+    def ask(self, question: dict[str, Any], timeouts: int = 1) -> dict[str, Any]:
         """Return the answer. The question gets an `id`, which the answer must repeat."""
         try:
-            answer = self._exchange(self._running(), question)
+            answer = self._exchange(self._running(), question, timeouts * self._timeout)
         except PortError:
             self.__exit__()
             raise
@@ -66,15 +66,15 @@ class Port:
             self.protocol = max(self.protocol, named)
         return answer
 
-    def _exchange(self, child: Child, question: dict[str, Any]) -> dict[str, Any]:
+    def _exchange(self, child: Child, question: dict[str, Any], timeout: float) -> dict[str, Any]:
         self._asked += 1
         what = f"question {self._asked}"
         child.send(json.dumps({"id": what} | question).encode() + b"\n")
         # That the program has ended settles nothing: one that it started may answer for it.
-        in_time = child.wait(self._timeout, child.answered, child.hung_up)
+        in_time = child.wait(timeout, child.answered, child.hung_up)
         if not in_time and not child.ended():
             raise Silence(
-                f"the program left {what} unanswered for {self._timeout:g} s;"
+                f"the program left {what} unanswered for {timeout:g} s;"
                 " it must write one line for each that it reads, and flush it"
             )
         if not in_time or not (line := child.take_line()):

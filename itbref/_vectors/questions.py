@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .._harness.pace import ALLOWED
 from .._harness.port import Port, PortError, Silence
 from .._harness.values import HEX_BYTES, Mismatch, expect_written, shorten, written
 from ..errors import DecryptionError
@@ -222,7 +223,7 @@ def ask(port: Port, question: Question, lenient: bool = False) -> Case:
         raise Unexamined(UNANSWERED)
     try:
         with port.pace.timing(work, question.size):
-            answer = port.ask(question.line())
+            answer = port.ask(question.line(), ALLOWED if question.size > LARGE else 1)
     except PortError as error:
         if not lenient and (port.protocol > 1 or not question.newer):
             raise

@@ -55,7 +55,9 @@ def tagged(accepted: Case, header: Header) -> bytes:
 
 def header_of(message: bytes) -> Header:
     """Return a message's header."""
-    return Header(*message[:3], int.from_bytes(message[3:8]), message[8:HEADER_SIZE])
+    return Header(
+        message[0], message[1], message[2], int.from_bytes(message[3:8]), message[8:HEADER_SIZE]
+    )
 
 
 def wrong_tags(accepted: Case) -> Changes:
@@ -79,8 +81,8 @@ def wrong_tags(accepted: Case) -> Changes:
 def server_edges(accepted: Case) -> Changes:
     """Return changes to a `verify` case: the widths of its numbers, and the order of its checks."""
     solution, seen = unhex(accepted, "solution"), unhex(accepted, "replay_id")
-    late, unkeyed = {"now": NOW + 30}, {"secrets": {}, "beacons": {}}
-    unkeyed = {field: table for field, table in unkeyed.items() if field in accepted}
+    late = {"now": NOW + 30}
+    unkeyed: Case = {field: {} for field in ("secrets", "beacons") if field in accepted}
     order = "makes its checks in another order"
     return {
         "expired-2^32-ago": ({"now": NOW + 2**32}, "keeps the time in 32 bits"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from .._conformance import suite, tools
+from .._conformance import tools
 from .._conformance.ledger import Failure, Ledger
 from .._harness.naming import group_of, named
 from .._harness.tool import Command
@@ -61,7 +61,7 @@ class Check:
             return
         subjects = [self.revision] if self.revision else [s for p in chosen for s in p.subjects]
         ledger, options = Ledger(command, subjects), ["--exec", command]
-        suite.plan(ledger, suite.everything(), {each.name for each in chosen}.__contains__)
+        porting.plan(ledger, self.revision, chosen)
 
         with running_port(command, self.timeout, ledger, self.telling) as port:
             self.begin(command)
@@ -89,8 +89,9 @@ class Check:
         if self.listing:
             click.echo("\n".join(chosen))
             return
-        narrowed = f", with only {', '.join(primitives)} in the keys' seeds" if primitives else ""
-        scope = f"whole files, which show each stage only through its wires{narrowed}"
+        scope = "whole files, which show each stage only through its wires"
+        if primitives:
+            scope += f"; seeds of {' and '.join(primitives)} only; no stream past 2^24 pixels"
         ledger = Ledger(" and ".join(given.values()), [t.subject for t in trials], scope)
         options = [word for way, text in given.items() for word in (f"--{way}", text)]
         options += [word for name in primitives for word in ("--primitive", name)]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from .._conformance import suite
-from .._conformance.ledger import Failure, Ledger
+from .._conformance.ledger import LEFT_OUT, NOT_REACHED, Failure, Ledger
 from .._harness.port import Port
 from .._vectors.cases import Case, Topic
 from .._vectors.failures import failure_file
 from .._vectors.questions import Outcome, Status, Unexamined, examine
-from .._vectors.requirements import GROUPS, requirement_of, subjects_of
+from .._vectors.requirements import GROUPS, REQUIREMENTS, requirement_of, subjects_of
 from ..reference.stages import REFERENCE
 from . import ports, runner
 from .properties import Property
@@ -24,6 +24,16 @@ def properties(revision: str | None) -> list[Property]:
     """Return those of one revision, or all, in the order of the pipeline."""
     fixed = [Property(name, lambda: None, subjects=s) for name, s in suite.sets(revision).items()]
     return sorted([*ports.properties(revision), *fixed], key=lambda each: GROUPS.index(each.group))
+
+
+def plan(ledger: Ledger, revision: str | None, chosen: Sequence[Property]) -> None:
+    """Enter all that applies as not examined: the fixed cases, and each stage's drawn ones."""
+    names = {each.name for each in chosen}
+    suite.plan(ledger, suite.everything(), names.__contains__)
+    for each in ports.properties(revision):
+        if each.group in REQUIREMENTS:
+            name, why = f"drawn by {each.name}", NOT_REACHED if each.name in names else LEFT_OUT
+            ledger.plan(each.subjects, each.group, (name, Status.PASSED), name, why)
 
 
 @dataclass

@@ -22,6 +22,7 @@ def outcome(monkeypatch):
     runner = importlib.import_module("assurance.mutants.run")
     monkeypatch.setattr(cpu, "this_cpu", cpu.unknown_cpu)
     monkeypatch.setattr(runner, "build_extension", lambda tree: None)
+    monkeypatch.setattr(runner.port, "faults", list)
     monkeypatch.setattr(runner, "trial", lambda *_: (True, "caught"))
 
     def run(needs, *names, ci="", built=True):
