@@ -25,17 +25,18 @@ class Way(NamedTuple):
 
     name: str
     arguments: str
-    subjects: tuple[str, ...]
+    subjects: tuple[str, ...]  # in which the unchanged port must conform
 
 
 SERVE = "--exec './port serve'"
 TOOLS = "--encrypt './port encrypt {key}' --decrypt './port decrypt {key}'"
 PUZZLES = ("minimalt", "msr")
+PUZZLE_FILES = shlex.join(str(ROOT / f"vectors/{name}.json") for name in PUZZLES)
 
 ASK_CIPHER = Way("questions", f"crosscheck {SERVE} --revision frozen", ("frozen",))
 ASK_PUZZLES = Way("questions", f"crosscheck {SERVE} --only minimalt --only msr", PUZZLES)
 CIPHER_VECTORS = Way("vectors", f"vectors check {SERVE} --revision frozen", ("frozen",))
-PUZZLE_VECTORS = Way("vectors", f"vectors check {SERVE}", ("frozen", *PUZZLES))
+PUZZLE_VECTORS = Way("vectors", f"vectors check {SERVE} {PUZZLE_FILES}", ("msr",))
 FILES = Way("files", f"crosscheck {TOOLS} --revision frozen", ("frozen",))
 
 
@@ -55,10 +56,10 @@ class Fault(NamedTuple):
         return text.replace("package main", f"package main{imports}", 1)
 
     def ways(self) -> list[Way]:
-        """Return the checks that must fail."""
-        if Path(self.file).stem in PUZZLES:
-            return [ASK_PUZZLES, PUZZLE_VECTORS]
-        return [ASK_CIPHER, CIPHER_VECTORS, FILES][: 3 if self.files is True else 2]
+        """Return the checks that must fail. `crosscheck` puts the vector files' cases too."""
+        is_puzzle = Path(self.file).stem in PUZZLES
+        ask, vectors = (ASK_PUZZLES, PUZZLE_VECTORS) if is_puzzle else (ASK_CIPHER, CIPHER_VECTORS)
+        return [ask, *[vectors] * self.short, *[FILES] * (self.files is True)]
 
 
 def faults() -> list[Fault]:
