@@ -1,6 +1,7 @@
 """The cipher's commands, and the general ones."""
 
 import json
+import re
 import stat
 from pathlib import Path
 
@@ -100,13 +101,14 @@ def test_vectors_check_names_each_failure_and_goes_on():
 
     result = run(["vectors", "check", "missing", "empty", "macs.json"])
     assert result.returncode == 1
-    assert [line for line in result.stdout.decode().splitlines() if line.startswith("FAILED")] == [
+    failures = [line for line in result.stdout.decode().splitlines() if line.startswith("FAILED")]
+    assert [re.sub(": [0-9a-f]{16}, where .*", "", line) for line in failures] == [
         "FAILED missing: No such file or directory",
         "FAILED empty: the folder holds no .json file",
         r"FAILED macs.json: first\x1b[0m: tag differs from byte 0",
         f"FAILED macs.json: {document['cases'][5]['id']}: tag differs from byte 0",
     ]
-    assert b"macs.json: 28 passed (28 reference only), 2 failed" in result.stdout
+    assert b"macs.json: 0 passed, 2 failed, 28 not examined" in result.stdout
 
 
 def test_vectors_write_leaves_other_files_alone(monkeypatch):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from commands import fails, run, succeeds
 from faulty_backends import Right, wrong_in
+from reports import passed
 
 from itbref import crosscheck
 from itbref._harness.calls import STAGES
@@ -52,7 +53,7 @@ def test_a_fault_in_any_stage_is_named_and_replayed(stage):
     assert len(replay(failure.vector, wrong_in(stage)).failures) == 1
     for right in (REFERENCE, select()):
         report = replay(failure.vector, right)
-        assert (report.passed, report.reference_only, report.failures) == (1, 0, [])
+        assert (passed(report), report.failures) == (1, [])
 
 
 @pytest.mark.parametrize("stage", crosscheck.wires.LAYERED)
@@ -63,7 +64,7 @@ def test_a_whole_wire_names_the_stage_too(stage):
     failure = failure_of(wrong_in(stage), only=only)
     assert failure.stage == stage
     assert replay(failure.vector, wrong_in(stage)).failures
-    assert replay(failure.vector, select()).passed == 1
+    assert passed(replay(failure.vector, select())) == 1
 
 
 def overrun(lane, out):

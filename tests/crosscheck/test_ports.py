@@ -8,12 +8,14 @@ from pathlib import Path
 import breadth
 import pytest
 from commands import fails, run, succeeds
+from fake_ports import FakePort
 from machines import ROOT
 
 from itbref._harness.port import Port
 from itbref._vectors import check_file
 from itbref._vectors.answers import answer
-from itbref._vectors.questions import Topic, examine
+from itbref._vectors.cases import Topic
+from itbref._vectors.questions import PASSED, examine
 from itbref.crosscheck import Disagreement, ports, runner
 from itbref.crosscheck.properties import matching
 from itbref.reference.stages import REFERENCE
@@ -41,27 +43,34 @@ def quick(properties):
 
 def test_a_right_port_passes_every_group():
     groups = {each.group for each in ports.properties()}
-    only = [f"--only {group}" for group in groups - {"wire"}] + ["--only wire/*-blake3"]
-    status, output = crosscheck(PORT, f"--examples 2 {' '.join(only)}")
+    names = [each.name for each in ports.properties() if each.group != "wire"] + ["wire/*-blake3"]
+    status, output = crosscheck(PORT, f"--examples 2 --only {' --only '.join(names)}")
     assert status == 0
     assert {line.split(":")[0] for line in output.splitlines() if "agree" in line} == groups
 
 
+class Asking:
+    def __init__(self, port):
+        self.port = port
+
+    def examine(self, topic, case):
+        assert examine(self.port, topic, case, REFERENCE) == PASSED
+
+
 @pytest.mark.usefixtures("_remembered_hashes")
-def test_each_question_comes_from_a_valid_vector_and_hides_its_answer(monkeypatch):
-    class Listener:
-        def ask(self, question):
-            assert not question.keys() & {*question["ask"], "trace", "result", "error"}
-            return answer(question)
+def test_each_question_comes_from_a_valid_vector_and_hides_its_answer():
+    def listen(question):
+        assert not question.keys() & {*question["ask"], "trace", "result", "error"}
+        return answer(question)
 
-    def checked(port, topic, case):
-        Path("case.json").write_text(json.dumps(topic.heading() | {topic.name: [case]}))
-        assert check_file(Path("case.json"), REFERENCE).failures == []
-        return examine(port, topic, case)
+    class Checking(Asking):
+        def examine(self, topic, case):
+            Path("case.json").write_text(json.dumps(topic.heading() | {topic.name: [case]}))
+            assert check_file(Path("case.json"), REFERENCE).failures == []
+            super().examine(topic, case)
 
-    monkeypatch.setattr(ports, "examine", checked)
     chosen = [p for p in quick(ports.properties()) if "areion" not in p.name]
-    assert len(runner.run(chosen, Listener(), 1, None, seed=0)) == len(chosen)
+    assert len(runner.run(chosen, Checking(FakePort(listen)), 1, None, seed=0)) == len(chosen)
 
 
 def test_a_subtly_wrong_port_is_shrunk_saved_and_replayed():
@@ -99,7 +108,7 @@ def test_a_subtly_wrong_port_is_shrunk_saved_and_replayed():
 @pytest.mark.usefixtures("_remembered_hashes")
 def test_other_faults(fault, only, problem):
     with Port([*PORT, fault], 60) as port, pytest.raises(Disagreement, match=problem) as caught:
-        runner.run(matching(ports.properties(), [only]), port, 30, None, seed=0)
+        runner.run(matching(ports.properties(), [only]), Asking(port), 30, None, seed=0)
     assert caught.value.stage == only.split("/")[0]
 
 
@@ -141,7 +150,7 @@ def test_a_port_that_ends_badly(ending, message):
     status, output = crosscheck(command, "--only cobs/frozen --examples 1 --timeout 2")
     assert status == 1
     assert message in output
-    assert "Passed" not in output
+    assert "Verdict: fails." in output
 
 
 def test_a_command_that_cannot_start():
@@ -153,20 +162,16 @@ def test_a_command_that_cannot_start():
     "name", ["itb-stages-locksoup", "macs", "minimalt", "itb-session", "primitives-frozen"]
 )
 def test_vector_files_go_to_a_port(name):
-    output = succeeds(
-        ["vectors", "check", "--exec", shlex.join(PORT), ROOT / f"vectors/{name}.json"]
-    )
-    assert b" 0 failed" in output
+    result = run(["vectors", "check", "--exec", shlex.join(PORT), ROOT / f"vectors/{name}.json"])
+    assert result.returncode == 0
+    assert b" 0 failed" in result.stdout
 
 
 def test_a_file_with_no_question_is_no_pass():
     path = ROOT / "vectors/itb-interlock-lanes.json"
-    assert "no case has a question" in fails(["vectors", "check", "--exec", "cat", path])
+    assert "no case was examined" in fails(["vectors", "check", "--exec", "cat", path])
 
 
 def test_numbers_and_hexadecimal_in_any_spelling():
-    class Terse:
-        def ask(self, question):
-            return {"words": ["A", "0"], "spare": None}
-
-    assert examine(Terse(), Topic("itb-chainhash/1", "cases", None), {"words": ["0a", "00"]}) == 1
+    terse = FakePort(lambda _: {"words": ["A", "0"], "spare": None})
+    Asking(terse).examine(Topic("itb-chainhash/1", "cases", None), {"words": ["0a", "00"]})

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from blake3 import blake3
 from machines import ROOT
+from reports import sound
 
 from itbref import Cipher, Key, SecurityWarning
 from itbref._keyfile.profiles import PROFILES
@@ -198,4 +199,4 @@ def test_a_changed_vector_fails(tmp_path):
     bad += [{name: good[name] for name in good.keys() - {gone}} for gone in good.keys() - {"id"}]
     (tmp_path / "v.json").write_text(json.dumps(document | {"cases": [good, refused, *bad]}))
     report = check_file(tmp_path / "v.json", REFERENCE)
-    assert (report.passed, len(report.failures)) == (2, len(bad))
+    assert (sound(report), len(report.failures)) == (2, len(bad))

@@ -240,7 +240,9 @@ def test_the_lab_makes_the_same_wire(settings, digest):
 @pytest.mark.parametrize("path", sorted(RELEASED.glob("vectors/*")), ids=lambda path: path.name)
 def test_a_vector_file_or_a_saved_failure_is_read_whole(path):
     lists = [value for value in released(path).values() if isinstance(value, list)]
-    assert f" {sum(map(len, lists))} passed" in itbref("vectors", "check", path)
+    (counts,) = json.loads(run(["vectors", "check", "--json", path]).stdout)["files"].values()
+    assert counts.pop("passed", 0) + counts.pop("not examined", 0) == sum(map(len, lists))
+    assert counts == {}
 
 
 def test_a_port_is_asked_what_it_was_asked():

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 from commands import run
+from fake_ports import FakePort
 from machines import ROOT
+from reports import sound
 
 from itbref._vectors import check_file, survey
-from itbref._vectors.answers import answer
 from itbref.backend.selection import select
 
 VECTORS = ROOT / "vectors"
@@ -70,7 +71,7 @@ def test_an_unknown_field_fails_every_kind_of_case_at_any_depth(name):
             }
             bad = [copy for case in kinds.values() for copy in with_a_stray_field(case)]
             report = check(with_cases(name, list_name, bad))
-            assert (report.passed, len(report.failures)) == (0, len(bad))
+            assert (sound(report), len(report.failures)) == (0, len(bad))
 
 
 def test_an_unknown_field_fails_a_saved_call_at_any_depth():
@@ -83,7 +84,7 @@ def test_an_unknown_field_fails_a_saved_call_at_any_depth():
         json.dumps({"schema": "itbref-calls/1", "cases": [good, *with_a_stray_field(good)]})
     )
     report = check_file(Path("v.json"), select("reference"))
-    assert (report.passed, len(report.failures)) == (1, 5)
+    assert (sound(report), len(report.failures)) == (1, 5)
 
 
 TRIPLE, SESSION = "itb-triple.json", "itb-session.json"
@@ -95,7 +96,7 @@ TRIPLE, SESSION = "itb-triple.json", "itb-session.json"
         (changed(TRIPLE, "message", ["random_seed"], random_sed="00"), "field 'random_sed'"),
         (
             changed(TRIPLE, "barrier-fill", ["barrier_fill"], fill=4),
-            "byte 33; unknown field 'fill'",
+            "; unknown field 'fill'",
         ),
         (changed(TRIPLE, "message", error="mac"), "field 'error'"),
         (changed(TRIPLE, "message", random_fill="00"), "field 'random_fill'"),
@@ -135,18 +136,18 @@ def test_descriptions_are_known_fields():
 
 
 def test_a_port_does_not_let_the_fields_pass_that_it_is_not_asked_for():
-    class Right:
-        ask = staticmethod(answer)
-
-    assert check(changed("minimalt.json", "solve-w8"), Right()).failures == []
-    (failure,) = check(changed("minimalt.json", "solve-w8", tries=10**6), Right()).failures
+    assert check(changed("minimalt.json", "solve-w8"), FakePort()).failures == []
+    (failure,) = check(changed("minimalt.json", "solve-w8", tries=10**6), FakePort()).failures
     assert "tries differs" in failure
 
 
 def printed(path):
     result = run(["vectors", "check", path])
     assert result.stderr == b""
-    return result.returncode, result.stdout.decode().splitlines()[1:]
+    lines = result.stdout.decode().splitlines()
+    total = next(number for number, line in enumerate(lines) if line.startswith("Total: "))
+    assert len(lines) < total + 100
+    return result.returncode, lines[1 : total + 1]
 
 
 @pytest.mark.parametrize(
@@ -178,20 +179,21 @@ def test_a_folder_is_checked_in_any_letter_case_and_the_rest_is_named():
     Path("all/loop").symlink_to(".")
     Path("all/lost.json").symlink_to("nowhere")
     os.mkfifo("all/pipe.json")
-    passed = "30 passed (30 reference only), 0 failed"
+    both = load("macs.json")["cases"][0]["tag"][:16] + ", where the case has 00"
+    counts = "0 passed, 0 failed, 30 not examined"
     assert printed("all") == (
         1,
         [
-            "FAILED all/B.JSON: kmac256-len0: tag differs from byte 0",
+            f"FAILED all/B.JSON: kmac256-len0: tag differs from byte 0: {both} [Frozen 4]",
             "all/B.JSON: 0 passed, 1 failed",
-            f"all/a.json: {passed}",
-            f"all/link/d.json: {passed}",
+            f"all/a.json: {counts}",
+            f"all/link/d.json: {counts}",
             "FAILED all/lost.json: No such file or directory",
             "all/lost.json: 0 passed, 1 failed",
-            f"all/sub.json/c.Json: {passed}",
+            f"all/sub.json/c.Json: {counts}",
             "Not examined (not a .json file): all/e.json.bak",
             "Not examined (not a .json file): all/pipe.json",
-            "Total: 90 passed, 2 failed; other files not examined: 2",
+            "Total: 0 passed, 2 failed, 90 not examined; other files not examined: 2",
         ],
     )
 

@@ -7,6 +7,7 @@ import re
 import breadth
 import pytest
 from machines import ROOT
+from reports import passed, sound
 
 from itbref._vectors import check_file, own_folder, survey
 from itbref._vectors.write import FILES, cases_of, render
@@ -18,6 +19,7 @@ VECTORS = ROOT / "vectors"
 UPSTREAM = ["upstream/itb-locksoup.json", "upstream/itb-session.json"]
 # The reference takes from several seconds to a minute over each of these.
 SLOW = ["itb-triple.json", "itb-frozen.json", "msr.json", "upstream/itb-locksoup.json"]
+SLOW += [name for name in FILES if name.startswith("conformance-")]
 each_file = pytest.mark.parametrize("name", [*FILES, *UPSTREAM])
 
 
@@ -55,7 +57,7 @@ def test_the_folder_and_the_installed_package_hold_just_these_files():
 def assert_every_case_passes(name, backend):
     report = check_file(VECTORS / name, backend)
     assert report.failures == []
-    assert report.passed == sum(len(v) for v in load(name).values() if isinstance(v, list))
+    assert sound(report) == sum(len(v) for v in load(name).values() if isinstance(v, list))
 
 
 @each_file
@@ -82,7 +84,7 @@ def test_the_reference_writes_and_passes_the_first_case_of_each_list(check, name
                 first = next(cases_of(name, list_name))
                 assert json.dumps(first) == json.dumps(cases[0])
             report = check(only(name, list_name, cases[0]), REFERENCE)
-            assert (report.passed, report.failures) == (1, [])
+            assert (sound(report), report.failures) == (1, [])
 
 
 def change_a_digit(value):
@@ -160,7 +162,7 @@ def test_one_changed_digit_fails_that_case_alone(check, name, list_name, case_id
     good = case_of(name, list_name, case_id)
     bad = good | {"id": "changed", field: change_a_digit(good[field])}
     report = check(only(name, list_name, bad, good))
-    assert report.passed == 1
+    assert sound(report) == 1
     assert [failure.partition(":")[0] for failure in report.failures] == ["changed"]
 
 
@@ -195,7 +197,7 @@ def test_a_wire_given_by_upstreams_kind_of_digest(check, algorithm):
         good | change_a_digit({field: good[field]}) for field in ("wire_length", "upstream_digest")
     ]
     report = check(only("itb-frozen.json", "encrypt_only", good, *bad, case))
-    assert (report.passed, len(report.failures)) == (1, 3)
+    assert (sound(report), len(report.failures)) == (1, 3)
 
 
 def test_upstreams_wires_check_the_sizing_rule_and_must_fail_when_invalid(check):
@@ -230,7 +232,7 @@ def test_outer_cases_reach_the_backend_unless_counted_as_reference_only(check):
     broken.xor_keystream = lambda *_: None
     document = load("upstream/itb-session.json")
     honest = check(document)
-    assert len(check(document, broken).failures) == honest.passed - honest.reference_only == 66
+    assert len(check(document, broken).failures) == passed(honest) == 66
 
 
 def test_a_chain_given_as_a_checksum(check):
@@ -239,7 +241,7 @@ def test_a_chain_given_as_a_checksum(check):
     fold = f"{low * 0x100000001B3 % 2**64 ^ high ^ 1:016x}"
     cases = [case | {"fold": fold}, case | {"fold": change_a_digit(fold)}, case]
     report = check(only("itb-chainhash.json", "cases", *cases))
-    assert (report.passed, len(report.failures)) == (1, 2)
+    assert (sound(report), len(report.failures)) == (1, 2)
 
 
 @pytest.mark.parametrize(
@@ -302,7 +304,7 @@ def test_puzzle_cases_reach_the_backend(check, name, case_id, stage, answer):
     broken = ReferenceBackend()
     setattr(broken, stage, lambda *_: answer)
     document = only(name, "cases", case_of(name, "cases", case_id))
-    assert (check(document).reference_only, len(check(document, broken).failures)) == (0, 1)
+    assert (passed(check(document)), len(check(document, broken).failures)) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -338,4 +340,4 @@ def test_hash_cases_reach_the_backend_unless_counted_as_reference_only(check):
             return bytes(hashes.seed.adapter.width * count)
 
     honest, broken = check(load("primitives.json")), check(load("primitives.json"), Broken())
-    assert len(broken.failures) == honest.passed - honest.reference_only == 70
+    assert len(broken.failures) == passed(honest) == 70
