@@ -5,12 +5,15 @@ import operator
 import os
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from ._buffers import FileName, Pipeline, Source, after_failure, name_of, one_behind, read_fully
 from ._paths import blaming, descriptor_or_name
 from .errors import DecryptionError
+
+# The bytes at the beginning of a wire that tell it from any other. They hold the wrapper's nonce,
+# and the stream's id, on which the tag of every record depends (Frozen 14.1).
+IDENTITY_SIZE = 256
 
 
 def open_reader(file: FileName | Source, decrypt: Pipeline) -> io.BufferedReader:
@@ -32,6 +35,25 @@ def position_of(source: Any) -> int | None:
     return None
 
 
+class Pass:
+    """One reading of a wire from its beginning. It must be the wire that earlier ones found."""
+
+    def __init__(self, source: Source, identity: bytearray) -> None:
+        self._source, self._identity, self._position = source, identity, 0
+
+    def read(self, size: int) -> bytes:
+        """Return the next `size` bytes, and fewer only at the end."""
+        data = read_fully(self._source, size)
+        start = self._position
+        found = data[: max(IDENTITY_SIZE - start, 0)]
+        known = self._identity[start : start + len(found)]
+        if not found.startswith(known):
+            raise DecryptionError("malformed", "the input has changed since it was first read")
+        self._identity += found[len(known) :]
+        self._position += len(data)
+        return data
+
+
 class DecryptingReader(io.RawIOBase):
     """The parts that the pipeline opens, one at a time. A failure is final.
 
@@ -45,6 +67,7 @@ class DecryptingReader(io.RawIOBase):
     ) -> None:
         self.name, self._source, self._decrypt, self._close_source = name, source, decrypt, close
         self._failure: BaseException | None = None
+        self._identity = bytearray()
         self._begin()
         self._origin = position_of(source)
 
@@ -80,7 +103,7 @@ class DecryptingReader(io.RawIOBase):
 
     def _begin(self) -> None:
         # Someone who knows the length never asks for the end, so the last byte waits for it too.
-        parts = self._decrypt(partial(read_fully, self._source))
+        parts = self._decrypt(Pass(self._source, self._identity).read)
         self._parts: Generator[bytes, None, None] = one_behind(parts)
         self._part, self._part_start, self._part_end = io.BytesIO(), 0, 0
 

@@ -17,6 +17,7 @@ import warnings
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from types import FrameType, TracebackType
+from typing import NoReturn, SupportsIndex
 
 from ._atomic import PUBLIC, whole_file
 from ._buffers import (
@@ -74,6 +75,20 @@ def is_unwinding(frame: FrameType | None) -> bool:
     if frame is None:
         return False
     return opcode.opname[frame.f_code.co_code[frame.f_lasti]] == "WITH_EXCEPT_START"
+
+
+def passed_on(frame: FrameType | None) -> BaseException | None:
+    """Return the exception that an `ExitStack` passes from one exit to the next, if it is calling.
+
+    It does so outside any handler, so that nothing else shows an exception that an exit has raised.
+    """
+    while frame is not None and frame.f_globals.get("__name__") == "contextlib":
+        variables = frame.f_locals  # The second name is that of Python 3.12 and earlier.
+        for value in (variables.get("exc"), *variables.get("exc_details", ())):
+            if isinstance(value, BaseException):
+                return value
+        frame = frame.f_back
+    return None
 
 
 class Backlog:
@@ -157,6 +172,8 @@ class EncryptingWriter(io.BufferedIOBase):
             super().close()  # Its own `with` block, or its owner's `close`, may yet finish it.
         elif self._settled:
             pass
+        elif (pending := passed_on(caller)) is not None:
+            self._abandon(pending)
         elif error is None or (traceback is self._handling_at_open and not is_unwinding(caller)):
             self._finish()
         else:
@@ -176,6 +193,9 @@ class EncryptingWriter(io.BufferedIOBase):
             self._abandon(error)
         elif not self._settled or self._failure is not None:
             self._finish()
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> NoReturn:
+        raise TypeError("an open file cannot be copied or pickled")  # A copy would abandon it.
 
     def __del__(self) -> None:
         if not self._settled:

@@ -1,6 +1,8 @@
 """Half a file never looks whole: to whoever opens what `cipher.open` wrote, or reads through it."""
 
+import asyncio
 import codecs
+import copy
 import errno
 import gc
 import io
@@ -10,7 +12,7 @@ import random
 import shutil
 import sys
 import tarfile
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -126,6 +128,51 @@ def test_the_exception_that_was_being_handled_is_raised_again(cipher, around):
     with pytest.raises(Failure):
         report()
     assert opened(cipher, Path("file")) is None
+
+
+ENTERINGS = {
+    "itself": lambda stack, file: stack.enter_context(file),
+    "text": lambda stack, file: stack.enter_context(text(file)),
+    "closing": lambda stack, file: stack.enter_context(closing(file)),
+    "callback": lambda stack, file: stack.callback(file.close).__self__,
+}
+
+
+@pytest.mark.parametrize("enter", ENTERINGS.values(), ids=ENTERINGS)
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_exit_of_a_later_entry_in_a_stack(cipher, enter, fails):
+    def leave():
+        if fails:
+            raise Failure
+
+    def write():
+        with ExitStack() as stack:
+            put(enter(stack, cipher.open("plain", "wb")))
+            stack.callback(leave)
+
+    async def task(file):
+        put(file)
+        leave()
+
+    async def write_in_a_task():
+        async with AsyncExitStack() as stack:
+            file = enter(stack, cipher.open("async", "wb"))
+            (await stack.enter_async_context(asyncio.TaskGroup())).create_task(task(file))
+
+    with pytest.raises(Failure) if fails else nullcontext():
+        write()
+    with pytest.raises(ExceptionGroup) if fails else nullcontext():
+        asyncio.run(write_in_a_task())
+    for name in ("plain", "async"):
+        assert opened(cipher, Path(name)) == (None if fails else DATA)
+
+
+def test_a_writer_cannot_be_copied(cipher):
+    with cipher.open("file", "wb") as file:
+        with pytest.raises(TypeError, match="cannot be copied"):
+            copy.copy(file)
+        put(file)
+    assert opened(cipher, Path("file")) == DATA
 
 
 def test_closing_in_a_handler_does_not_lose_the_file_unseen(cipher):
@@ -389,6 +436,25 @@ def test_no_way_of_reading_finds_an_end_in_a_damaged_file(reading, palette):
                 with pytest.raises(DecryptionError) as caught:
                     each(file)
                 assert caught.value.reason == expected.value.reason
+
+
+@pytest.mark.parametrize("revision", ["frozen", "interlocked", "locksoup"])
+@pytest.mark.parametrize("layers", [{}, {"wrapper": None}], ids=["default", "bare"])
+def test_seeking_back_does_not_splice_two_files(revision, layers):
+    cipher = Cipher(Key.generate(revision=revision, **layers, **QUICK))
+    with cipher.open(source := io.BytesIO(cipher.encrypt(DATA))) as file:
+        for _ in range(2):
+            assert (file.seek(0, os.SEEK_END), file.seek(0), file.read(9)) == (
+                len(DATA),
+                0,
+                DATA[:9],
+            )
+        file.read()
+        source.seek(0)
+        source.write(cipher.encrypt(DATA[::-1]))
+        source.truncate()
+        with pytest.raises(DecryptionError, match="has changed"):
+            file.raw.seek(0)
 
 
 def test_pickle_never_asks_for_the_end_but_is_told_of_what_follows_it(cipher):
