@@ -1,7 +1,6 @@
 """The spellings of a key file's JSON that upstream's decoder, Go's, accepts (Session 2.5)."""
 
 import re
-import string
 from base64 import b64decode, b64encode
 from typing import Any, Self
 
@@ -9,8 +8,8 @@ from .._fields import Fields
 
 # Under Unicode's simple folding, only these are an ASCII letter in another case.
 FOLDING = str.maketrans(
-    string.ascii_uppercase + "\u212a\u017f",  # the Kelvin sign and the long s
-    string.ascii_lowercase + "ks",
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZ\u212a\u017f",  # the Kelvin sign and the long s
+    "abcdefghijklmnopqrstuvwxyzks",
 )
 
 
@@ -61,6 +60,9 @@ class BlobFields(Fields):
             value = b64decode(text, validate=True)
         except ValueError:
             self.refuse(name, "must be standard base64, with padding")
-        if exact and b64encode(value).decode() != text:
+        written = b64encode(value).decode()
+        if len(text) != len(written):  # Some Pythons allow `=` after a whole group of digits.
+            self.refuse(name, "must be standard base64, and has padding that it does not need")
+        if exact and text != written:
             self.refuse(name, "its last digit is damaged; restore the key from a copy")
         return value

@@ -134,6 +134,13 @@ def test_hashes_that_are_neither_empty_nor_whole(hashes, single):
     assert outcome(with_fields(BARE, hashes=hashes, hash=single)).startswith("p.hash")
 
 
+@pytest.mark.parametrize("ending", ["A=", "A==", "A=====", "==", ""])
+def test_a_master_has_just_the_padding_that_it_needs(ending):
+    blob = with_fields(FULL, name="unchecked")
+    damaged = blob["wm"].removesuffix("=") + ending
+    assert outcome(blob | {"wm": damaged}).startswith("wm: must be standard base64")
+
+
 def test_a_master_in_lines_or_as_numbers():
     key = Key.derive(
         [bytes([i]) * 32 for i in range(8)], primitive="blake3", wrapper_master=bytes(range(64))
