@@ -93,7 +93,11 @@ def test_from_the_wheel(venv, built):
     assert "present" in run(itbref, "audit").stdout
     assert run(itbref, "puzzle", "calibrate", "--seconds", "0.01").stdout
 
-    run(venv / "pip", "install", f"{wheel}[check]")
+    run(venv / "pip", "install", f"{wheel}[check]", "pytest")
+    # How a writer learns that an exception or a finalizer closes it depends on the interpreter.
+    closings = ["-k", "exception or handler or never_closed or dropped or stack"]
+    alone = ["--noconftest", "-p", "no:cacheprovider"]
+    run(venv / "pytest", *alone, *closings, ROOT / "tests/api/test_half_files.py")
     run(itbref, "crosscheck", "--examples", "2", *(f"--only={each}" for each in PROPERTIES))
     port = shlex.join([str(venv / "python"), str(ROOT / "docs/examples/port.py")])
     run(itbref, "crosscheck", "--exec", port, "--only", "cobs")
@@ -115,6 +119,10 @@ key = itbref.Key.generate(mac="kmac256", container_mode=3, wrapper="aescmac")
 cipher, gate = itbref.Cipher(key), puzzles.Gate(b"service", store=puzzles.SqliteStore("replays"))
 puzzles.RedisStore("unix:///never/used")
 assert cipher.decrypt(cipher.encrypt(bytes(10**6))) == bytes(10**6)
+with cipher.open("wire", "wb") as file:
+    file.write(b"hello")
+with cipher.open("wire") as file:
+    assert file.read() == b"hello"
 gate.verify(puzzles.solve(gate.issue(b"", "msr"), b"service"), b"")
 print(cipher.backend)
 """
