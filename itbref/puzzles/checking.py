@@ -5,6 +5,7 @@ another master's solution would get.
 """
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 from ..errors import PuzzleError, PuzzleReason
 from ..reference.puzzles import msr, serving
@@ -12,6 +13,9 @@ from ..reference.stages import Backend
 from .arguments import Columns, picked
 from .moments import Moment
 from .policy import Price
+
+Reasons: TypeAlias = list[PuzzleReason | None]
+Passed: TypeAlias = list[tuple[int, bytes]]  # places in a batch, in order, with their replay ids
 
 
 def may_be_anothers(solution: bytes, reason: PuzzleReason | None, moment: Moment) -> bool:
@@ -36,22 +40,25 @@ def check_in_turn(
 
 def check_batch(
     stages: Backend, batch: Columns, moment: Moment, price: Price | None
-) -> tuple[list[PuzzleReason | None], dict[int, bytes]]:
-    """Return why each solution is refused, or None; and the ids of the others, by their place."""
-    solutions = batch[0]
-    reasons, ids = serving.check_solutions(stages, *batch, moment.verifier)
-    places = [] if all(reasons) else [i for i, reason in enumerate(reasons) if not reason]
-    passed = dict(zip(places, ids, strict=True))
+) -> tuple[Reasons, Passed]:
+    """Return why each solution is refused, or None; and those that are not."""
+    solutions, clients, requests = batch
+    reasons, ids = serving.check_solutions(stages, solutions, clients, requests, moment.verifier)
+    passed: Passed = []
+    if not all(reasons):
+        passed += zip([i for i, reason in enumerate(reasons) if not reason], ids, strict=True)
 
     for verifier in moment.verifiers[1:]:
         left = [i for i, why in enumerate(reasons) if may_be_anothers(solutions[i], why, moment)]
         found, ids = serving.check_solutions(stages, *picked(batch, left), verifier)
         for i, reason in zip(left, found, strict=True):
             reasons[i] = reason
-        passed.update(zip([i for i in left if not reasons[i]], ids, strict=True))
+        passed += zip([i for i in left if not reasons[i]], ids, strict=True)
+        passed.sort()
 
     if price is not None:
-        for i in [i for i in passed if price.refusal(solutions[i])]:
-            reasons[i] = "policy"
-            del passed[i]
+        for i, _ in passed:
+            if price.refusal(solutions[i]):
+                reasons[i] = "policy"
+        passed = [each for each in passed if not reasons[each[0]]]
     return reasons, passed

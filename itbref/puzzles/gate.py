@@ -145,12 +145,12 @@ class Gate(Verifying):
 
     @property
     def mint_bits(self) -> int | None:
-        """The fewest bits of a minted solution's prime. By default, None turns minting off."""
+        """The fewest bits of a minted solution's prime. Assigning None turns minting off."""
         return self._policy.mint_bits
 
     @mint_bits.setter
     def mint_bits(self, floor: int | None) -> None:
-        self._change(mint_bits=floor)
+        self._change(mint_bits=floor, stopped_minting=floor is None)
 
     def issue(
         self,

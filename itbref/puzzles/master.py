@@ -2,6 +2,7 @@
 
 import json
 import os
+from array import array
 from collections.abc import Sequence
 
 from .._fields import Fields
@@ -14,6 +15,7 @@ from .arguments import as_bytes
 SCHEMA = "itbref-puzzle-master/1"
 MAX_FILE_SIZE = 4096
 MAX_MASTERS = 8  # of one gate. A forgery costs it one check under each.
+NO_LISTS = bytes, bytearray, memoryview, array, str  # sequences, but not of masters
 
 
 def generate_master() -> bytes:
@@ -30,7 +32,7 @@ def checked_master(master: Buffer) -> bytes:
 
 def checked_masters(masters: Buffer | Sequence[Buffer]) -> list[bytes]:
     """Return a caller's master, or each one of its list, once."""
-    if not isinstance(masters, list | tuple):
+    if not isinstance(masters, Sequence) or isinstance(masters, NO_LISTS):
         return [checked_master(masters)]  # type: ignore[arg-type]
     check_argument(0 < len(masters) <= MAX_MASTERS, f"a gate takes 1 to {MAX_MASTERS} masters")
     return list(dict.fromkeys(map(checked_master, masters)))

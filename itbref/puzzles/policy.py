@@ -28,6 +28,7 @@ class Policy:
     min_difficulty: int
     min_bits: int
     mint_bits: int | None
+    stopped_minting: bool = False  # whatever `kinds` and `primes` allow
     accepted: dict[int, frozenset[int]] = field(init=False)  # the prime ids of each kind
     usual: bytes = field(init=False)  # the choice under the default settings of `issue`
 
@@ -38,6 +39,8 @@ class Policy:
         kinds, mint_bits = self.kinds, self.mint_bits
         if kinds is None:
             kinds = frozenset([msr.INTERACTIVE, *([] if mint_bits is None else [msr.MINTED])])
+        if self.stopped_minting:
+            kinds = kinds.difference(msr.MINTED_KINDS)
         listed = PLAIN_PRIMES if self.primes is None else self.primes
         allowed = at_least(whole("min_bits", self.min_bits, 0, max(SIZES)), listed)
         check_argument(bool(allowed or not listed), "primes must have one of at least min_bits")
@@ -106,8 +109,10 @@ class Price(NamedTuple):
 
 def demanded(min_difficulty: int | None, min_bits: int | None) -> Price | None:
     """Return the price that a call's arguments name, if any."""
+    if min_difficulty is min_bits is None:
+        return None
     if min_difficulty is not None:
         whole("min_difficulty", min_difficulty, 0, minimalt.MAX_DIFFICULTY)
     if min_bits is not None:
         whole("min_bits", min_bits, 0, max(SIZES))
-    return None if min_difficulty is min_bits is None else Price(min_difficulty, min_bits)
+    return Price(min_difficulty, min_bits)

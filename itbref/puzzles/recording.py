@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 
 from ..errors import PuzzleError, PuzzleReason
 from ..reference.puzzles.common import expiry
+from .checking import Passed, Reasons
 from .redis_store import AsyncRedisStore, RedisStore
 from .sqlite_store import SqliteStore
 from .stamps import TIMING, Timing, issue_time
 from .stores import AsyncStore, Entry, MemoryStore, NoReplayProtection, Store
-from .waiting import Caller
+from .waiting import Caller, Turns, in_place
 
 TOGETHER = 1000  # solutions in one call of a store, so that none holds up its other users for long
 REMEMBERED = 2**16  # ids, at most
@@ -20,7 +21,6 @@ BATCHING = RedisStore.record, AsyncRedisStore.record, SqliteStore.record
 
 Refusal: TypeAlias = tuple[PuzzleReason, str]
 USED: Refusal = "replay", "the solution has been used"
-IN_USE: Refusal = "replay", "another call is recording the solution"
 TOO_OLD: Refusal = "expired", "the store has refused the solution as too old"
 OUTLASTED: Refusal = "expired", "the puzzle expired while it was checked"
 
@@ -56,15 +56,14 @@ class Recorder:
         self, store: Store | AsyncStore, clock: Callable[[], float], max_lifetime: int, skew: int
     ) -> None:
         self.store = store  # first, so that a MemoryStore says why a gate cannot be copied
-        self._is_local = type(store) in (MemoryStore, NoReplayProtection)  # It never waits.
+        self.is_local = type(store) in (MemoryStore, NoReplayProtection)  # It never waits.
         self._clock, self._max_lifetime, self._skew = clock, max_lifetime, skew
-        self._spent = Spent()
-        self._asking: dict[bytes, object] = {}  # the ids that are with the store, and whose call
+        self._spent, self._turns = Spent(), Turns()
 
     @property
     def together(self) -> int:
         """The most solutions that one call of `use_up_all` may have."""
-        return TOGETHER if self._is_local or batch_method(self.store) else 1
+        return TOGETHER if self.is_local or batch_method(self.store) else 1
 
     def use_up(
         self, solution: bytes, replay_id: bytes, now: int, call: Caller
@@ -73,7 +72,7 @@ class Recorder:
 
         If the store may have to be waited for, this returns the coroutine that does so.
         """
-        if not self._is_local:
+        if not self.is_local:
             return self._use_up_one(solution, replay_id, now, call)
         expires = expiry(solution)
         answer = self.store.record(replay_id, expires, now, expires + self._skew - now)
@@ -82,19 +81,25 @@ class Recorder:
         return None
 
     async def use_up_all(
-        self, passed: Sequence[tuple[bytes, bytes]], now: int, call: Caller
-    ) -> list[PuzzleReason | None]:
-        """Likewise for solutions with their ids. Returns why each is refused, or None."""
-        if not self._is_local:
-            refusals = await self._refusals(passed, now, call)
-            return [None if refusal is None else refusal.reason for refusal in refusals]
-        reasons: list[PuzzleReason | None] = [None] * len(passed)
-        for i, (solution, replay_id) in enumerate(passed):
+        self, solutions: list[bytes], passed: Passed, now: int, reasons: Reasons, call: Caller
+    ) -> None:
+        """Likewise for those of a batch that have passed. Their refusals go into `reasons`."""
+        if self.is_local:
+            self.use_up_here(solutions, passed, now, reasons)
+            return
+        refusals = await self._refusals([(solutions[i], found) for i, found in passed], now, call)
+        for (i, _), refusal in zip(passed, refusals, strict=True):
+            reasons[i] = None if refusal is None else refusal.reason
+
+    def use_up_here(
+        self, solutions: list[bytes], passed: Passed, now: int, reasons: Reasons
+    ) -> None:
+        """Likewise, in a store that `is_local`."""
+        for i, replay_id in passed:
             try:
-                self.use_up(solution, replay_id, now, call)
+                self.use_up(solutions[i], replay_id, now, in_place)
             except PuzzleError as error:
                 reasons[i] = error.reason
-        return reasons
 
     async def _use_up_one(self, solution: bytes, replay_id: bytes, now: int, call: Caller) -> None:
         (refusal,) = await self._refusals([(solution, replay_id)], now, call)
@@ -104,26 +109,16 @@ class Recorder:
     async def _refusals(
         self, passed: Sequence[tuple[bytes, bytes]], now: int, call: Caller
     ) -> list[PuzzleError | None]:
-        """Ask the store once, and only about the ids that are neither spent nor with it already."""
-        answers: dict[bytes, object] = {}
-        ours: dict[bytes, Entry] = {}
-        try:
-            for solution, replay_id in passed:
-                if spent := self._spent.get(replay_id):
-                    answers[replay_id] = PuzzleError(*spent)
-                elif self._asking.setdefault(replay_id, ours) is ours:
-                    ours[replay_id] = self._entry(solution, replay_id, now)
-                else:
-                    answers[replay_id] = PuzzleError(*IN_USE)
-            if ours:
-                given = await self._ask([*ours.values()], now, call)
-                answers.update(zip(ours, given, strict=True))
-                if not isinstance(self.store, NoReplayProtection):
-                    for replay_id in ours:
-                        self._spent.note(replay_id, answers[replay_id])
-        finally:  # A call that is cancelled leaves it to the store to know what it recorded.
-            for replay_id in ours:
-                del self._asking[replay_id]
+        """Return the refusal of each solution, or None.
+
+        A copy of one that is with the store is no replay yet, as that call may fail. A task waits
+        to see. A thread asks for itself: there are few, and one that waited could stall a loop.
+        """
+        if call is in_place:
+            answers = await self._answers(passed, now, call)
+        else:
+            async with self._turns.after_others(replay_id for _, replay_id in passed):
+                answers = await self._answers(passed, now, call)
 
         refusals: list[PuzzleError | None] = []
         clock = self._clock()  # Else a stalled call could outlast the entry of a first use.
@@ -134,6 +129,25 @@ class Recorder:
             if answer is True:
                 answers[replay_id] = False  # for a second copy in this batch
         return refusals
+
+    async def _answers(
+        self, passed: Sequence[tuple[bytes, bytes]], now: int, call: Caller
+    ) -> dict[bytes, object]:
+        """Ask the store once, and only about the ids that are not known to be spent."""
+        answers: dict[bytes, object] = {}
+        unknown: dict[bytes, Entry] = {}
+        for solution, replay_id in passed:
+            if spent := self._spent.get(replay_id):
+                answers[replay_id] = PuzzleError(*spent)
+            else:
+                unknown[replay_id] = self._entry(solution, replay_id, now)
+        if unknown:
+            given = await self._ask([*unknown.values()], now, call)
+            answers.update(zip(unknown, given, strict=True))
+            if not isinstance(self.store, NoReplayProtection):
+                for replay_id in unknown:
+                    self._spent.note(replay_id, answers[replay_id])
+        return answers
 
     def _entry(self, solution: bytes, replay_id: bytes, now: int) -> Entry:
         expires, issued = expiry(solution), issue_time(solution, self._max_lifetime)

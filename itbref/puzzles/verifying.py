@@ -1,15 +1,16 @@
 """Verifying solutions: one or a batch, blocking or `async`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from typing import Any
 
 from ..errors import PuzzleReason
 from ..reference.notation import Buffer
 from ..reference.stages import Backend
-from .arguments import as_bytes, columns, picked
-from .checking import check_batch, check_in_turn
+from .arguments import Columns, as_bytes, columns, picked
+from .checking import Passed, Reasons, check_batch, check_in_turn
 from .moments import Moment
 from .policy import Policy, Price, demanded
-from .recording import Recorder
+from .recording import TOGETHER, Recorder
 from .waiting import Caller, finish, in_place, without_blocking
 
 
@@ -42,10 +43,12 @@ class Verifying:
         bind `client`. `min_difficulty` and `min_bits` are this call's least price, on top of the
         gate's. With only one of them, the other scheme is refused.
         """
+        if not type(solution) is type(client) is type(request) is bytes:
+            solution, client = as_bytes("solution", solution), as_bytes("client", client)
+            request = as_bytes("request", request)
         now, moment = self._clock(), self._latest
         if (  # The usual case goes straight to the stage: each call is a twentieth of its cost.
-            type(solution) is type(client) is type(request) is bytes
-            and min_difficulty is min_bits is None
+            min_difficulty is min_bits is None
             and moment
             and moment.start <= now < moment.end
             and moment.policy is self._policy
@@ -53,8 +56,8 @@ class Verifying:
         ):
             replay_id = self._check_solution(solution, client, request, moment.verifier)
         else:
-            price = demanded(min_difficulty, min_bits)
-            solution, replay_id, moment = self._check(solution, client, request, price, now)
+            price, moment = demanded(min_difficulty, min_bits), self._moment(now)
+            replay_id = self._check(solution, client, request, price, moment)
         if rest := self._recorder.use_up(solution, replay_id, moment.verifier.now, in_place):
             finish(rest)
 
@@ -71,8 +74,9 @@ class Verifying:
 
         A call that is cancelled accepts nothing, and may have used its solution up.
         """
-        price = demanded(min_difficulty, min_bits)
-        solution, found, moment = self._check(solution, client, request, price, self._clock())
+        solution, client = as_bytes("solution", solution), as_bytes("client", client)
+        price, moment = demanded(min_difficulty, min_bits), self._moment(self._clock())
+        found = self._check(solution, client, as_bytes("request", request), price, moment)
         if rest := self._recorder.use_up(solution, found, moment.verifier.now, without_blocking):
             await rest
 
@@ -87,7 +91,10 @@ class Verifying:
 
         It checks solutions many times faster. A TypeError comes before any solution is used up.
         """
-        return finish(self._verify_many(items, demanded(min_difficulty, min_bits), in_place))
+        reasons, rest = self._begin_batch(items, demanded(min_difficulty, min_bits), in_place)
+        if rest:
+            finish(rest)
+        return reasons
 
     async def verify_many_async(
         self,
@@ -97,7 +104,11 @@ class Verifying:
         min_bits: int | None = None,
     ) -> list[PuzzleReason | None]:
         """As `verify_many`, but it waits for the store as `verify_async` does."""
-        return await self._verify_many(items, demanded(min_difficulty, min_bits), without_blocking)
+        price = demanded(min_difficulty, min_bits)
+        reasons, rest = self._begin_batch(items, price, without_blocking)
+        if rest:
+            await rest
+        return reasons
 
     def _moment(self, clock: float) -> Moment:
         """Return what holds in this second. Threads need no lock: it is replaced, never changed."""
@@ -110,31 +121,44 @@ class Verifying:
         return moment
 
     def _check(
-        self, solution: Buffer, client: Buffer, request: Buffer, price: Price | None, now: float
-    ) -> tuple[bytes, bytes, Moment]:
-        """Make every check but the store's. Returns the solution, its replay id and the moment."""
-        solution, client = as_bytes("solution", solution), as_bytes("client", client)
-        request, moment = as_bytes("request", request), self._moment(now)
+        self, solution: bytes, client: bytes, request: bytes, price: Price | None, moment: Moment
+    ) -> bytes:
+        """Make every check but the store's, and return the replay id."""
         replay_id = check_in_turn(self._check_solution, solution, client, request, moment)
         if price is not None and (refusal := price.refusal(solution)):
             raise refusal
-        return solution, replay_id, moment
+        return replay_id
 
-    async def _verify_many(
+    def _begin_batch(
         self, items: Iterable[Sequence[Buffer]], price: Price | None, call: Caller
-    ) -> list[PuzzleReason | None]:
+    ) -> tuple[Reasons, Coroutine[Any, Any, None] | None]:
+        """Return the reasons so far and, if the store must be waited for, what completes them."""
         batch, checked = columns(list(items)), self._moment(self._clock())
         reasons, passed = check_batch(self._stages, batch, checked, price)
-        places, together = sorted(passed), self._recorder.together
-        for at in range(0, len(places), together):
-            part, moment = places[at : at + together], self._moment(self._clock())
+        if not passed:
+            return reasons, None
+        at_once = self._recorder.is_local and len(passed) <= TOGETHER
+        if at_once and self._moment(self._clock()) is checked:
+            self._recorder.use_up_here(batch[0], passed, checked.verifier.now, reasons)
+            return reasons, None
+        return reasons, self._record_batch(batch, passed, reasons, checked, price, call)
+
+    async def _record_batch(
+        self,
+        batch: Columns,
+        passed: Passed,
+        reasons: Reasons,
+        checked: Moment,
+        price: Price | None,
+        call: Caller,
+    ) -> None:
+        together = self._recorder.together
+        for at in range(0, len(passed), together):
+            part, moment = passed[at : at + together], self._moment(self._clock())
             if moment is not checked:  # The second or the policy has changed since they passed.
-                found, _ = check_batch(self._stages, picked(batch, part), moment, price)
-                for i, reason in zip(part, found, strict=True):
+                places = [i for i, _ in part]
+                found, _ = check_batch(self._stages, picked(batch, places), moment, price)
+                for i, reason in zip(places, found, strict=True):
                     reasons[i] = reason
-                part = [i for i in part if not reasons[i]]
-            pairs = [(batch[0][i], passed[i]) for i in part]
-            found = await self._recorder.use_up_all(pairs, moment.verifier.now, call)
-            for i, reason in zip(part, found, strict=True):
-                reasons[i] = reason
-        return reasons
+                part = [each for each in part if not reasons[each[0]]]
+            await self._recorder.use_up_all(batch[0], part, moment.verifier.now, reasons, call)

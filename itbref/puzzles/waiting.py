@@ -5,7 +5,8 @@ suspends, so `finish` runs it to its end with no event loop.
 """
 
 import logging  # noqa: F401 (Importing asyncio takes its lock: see `fork_lock`.)
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager
 from inspect import isawaitable, iscoroutinefunction
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -49,3 +50,30 @@ async def without_blocking(function: Callable[..., Any], *arguments: Any) -> Any
     # `in_place` turns a StopIteration into another error. A future would hang on one.
     result = await asyncio.to_thread(lambda: finish(in_place(function, *arguments)))
     return await result if isawaitable(result) else result  # A decorator may hide `async`.
+
+
+class Turns:
+    """The ids that the tasks of each event loop are busy with."""
+
+    def __init__(self) -> None:
+        self._ends: dict[tuple[asyncio.AbstractEventLoop, bytes], asyncio.Event] = {}
+
+    @asynccontextmanager
+    async def after_others(self, ids: Iterable[bytes]) -> AsyncIterator[None]:
+        """Wait for the tasks that now have any of these ids, and then have them.
+
+        This saves work, and is no lock: the tasks that waited for one all go on together. None
+        has an id while it waits, so none waits for a task that is waiting.
+        """
+        loop = asyncio.get_running_loop()
+        keys = [(loop, each) for each in ids]
+        for other in {self._ends[key] for key in keys if key in self._ends}:
+            await other.wait()
+        end = asyncio.Event()
+        try:
+            self._ends.update(dict.fromkeys(keys, end))
+            yield
+        finally:
+            end.set()
+            for key in keys:
+                self._ends.pop(key, None)

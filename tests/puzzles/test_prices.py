@@ -113,7 +113,21 @@ def test_a_price_that_nobody_could_pay_is_an_error():
         with pytest.raises(ValueError, match=f"at least {name}"):
             setattr(gate, name, 265)
     with pytest.raises(ValueError, match="need a price"):
-        Gate(SERVICE, mint_bits=130, kinds=[3]).mint_bits = None
+        Gate(SERVICE, kinds=[3])
+
+
+@pytest.mark.parametrize("kinds", [None, [2, 3], [2, 3, 0x13]], ids=str)
+@pytest.mark.parametrize("primes", [None, [1, 2]], ids=str)
+def test_minting_is_turned_off_and_on_whatever_the_kinds_and_primes(kinds, primes, clock):
+    """With both listed, a gate that is made with no `mint_bits` takes its cheapest prime."""
+    gate = Gate(SERVICE, mint_bits=264, kinds=kinds, primes=primes, clock=clock)
+    cheap, dear = ((minted(gate, clock, bits), CLIENT) for bits in (130, 264))
+    gate.mint_bits = None
+    gate.min_difficulty = 1  # Another change leaves it off.
+    items = [cheap, dear, (solved(gate, scheme="msr", bits=130), CLIENT)]
+    assert gate.verify_many(items) == ["policy", "policy", None]
+    gate.mint_bits = 264
+    assert gate.verify_many(items) == ["policy", None, "replay"]
 
 
 def test_no_thread_undoes_anothers_change(clock):

@@ -4,10 +4,13 @@ import asyncio
 import subprocess
 import sys
 import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
-from puzzle_tools import CLIENT, MASTER, SERVICE, reason, solved
+from puzzle_tools import CLIENT, MASTER, SERVICE, in_children, reason, solved
 
 from itbref import PuzzleError
 from itbref.puzzles import (
@@ -74,7 +77,6 @@ def test_a_blocking_store_leaves_the_loop_running_and_a_cancelled_call_counts_as
         (item,) = fresh(gate, 1)
         call = asyncio.create_task(gate.verify_async(*item))
         assert await asyncio.to_thread(entered.wait, 60)
-        assert await gate.verify_many_async([item]) == ["replay"]
         call.cancel()
         with pytest.raises(asyncio.CancelledError):
             await call
@@ -95,6 +97,77 @@ def test_a_call_that_is_cancelled_before_the_store_writes_spends_nothing():
         return call.cancelled(), await gate.verify_many_async([item])
 
     assert asyncio.run(run(Gate(SERVICE, MASTER, Awaited()))) == (True, [None])
+
+
+class Held(Counting):
+    """Its first call waits to be told how to end."""
+
+    async def record(self, *arguments):
+        if not hasattr(self, "ending"):
+            self.ending = asyncio.get_running_loop().create_future()
+            await self.ending
+        await asyncio.sleep(0)
+        return super().record(*arguments)
+
+
+@pytest.mark.parametrize("ending", ["accepted", "failed", "cancelled"])
+def test_a_copy_that_arrives_meanwhile_is_a_replay_only_if_the_first_is_recorded(ending):
+    async def run(gate):
+        items = fresh(gate, 1)
+        calls = [asyncio.create_task(gate.verify_many_async(items)) for _ in range(5)]
+        await asyncio.sleep(0)
+        first, impatient, *others = calls
+        impatient.cancel()
+        await asyncio.wait([impatient])
+        assert not any(call.done() for call in (first, *others))
+        if ending == "accepted":
+            gate.store.ending.set_result(None)
+        elif ending == "failed":
+            gate.store.ending.set_exception(OSError())
+        else:
+            first.cancel()
+        await asyncio.wait(calls)
+        return [call.result()[0] for call in calls if not call.cancelled()]
+
+    gate = Gate(SERVICE, MASTER, Held())
+    start = {"accepted": [None, "replay"], "failed": ["unavailable", None], "cancelled": [None]}
+    assert asyncio.run(run(gate)) == [*start[ending], "replay", "replay"]
+    assert ending != "accepted" or gate.store.calls == 1
+    assert not gate._recorder._turns._ends
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+@pytest.mark.parametrize("elsewhere", ["thread", "child"])
+def test_a_call_that_is_failing_keeps_no_other_thread_or_child_from_a_solution(elsewhere):
+    entered, released = threading.Event(), threading.Event()
+
+    class Failing(Counting):
+        def record(self, *arguments):
+            if entered.is_set():
+                return super().record(*arguments)
+            entered.set()
+            released.wait(60)
+            raise OSError
+
+    gate = Gate(SERVICE, MASTER, Failing())
+    verify = partial(gate.verify_many, fresh(gate, 1))
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(verify)
+        assert entered.wait(60)
+        second = verify() if elsewhere == "thread" else in_children(verify, 1)[0]
+        released.set()
+    assert (first.result(), second) == (["unavailable"], [None])
+
+
+def test_batches_in_opposite_orders_do_not_wait_for_each_other(tmp_path):
+    async def run(gate):
+        a, b, c = fresh(gate, 3)
+        batches = [a], [b], [a, b, c], [c, b, a]
+        async with asyncio.timeout(60):
+            return await asyncio.gather(*map(gate.verify_many_async, batches))
+
+    verdicts = asyncio.run(run(Gate(SERVICE, MASTER, SqliteStore(tmp_path / "replays"))))
+    assert Counter(why for batch in verdicts for why in batch) == {None: 3, "replay": 5}
 
 
 @pytest.mark.parametrize("error", [OSError, StopIteration, TimeoutError])

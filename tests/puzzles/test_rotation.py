@@ -1,6 +1,7 @@
 """Gates with several masters (Puzzles 8.6)."""
 
 import itertools
+from collections import deque
 
 import pytest
 from puzzle_tools import CLIENT, MASTER, SERVICE, START, minted, reason, solved
@@ -112,7 +113,7 @@ def test_beacons_from_outside_outlast_a_rotation(clock):
     ids=range(7),
 )
 def test_wrong_masters_change_nothing(masters, error, clock):
-    gate = gate_of((bytearray(OLD), memoryview(OLD)), clock)
+    gate = gate_of(deque([bytearray(OLD), memoryview(OLD)]), clock)
     with pytest.raises(error, match="master"):
         gate_of(masters, clock)
     with pytest.raises(error, match="master"):
