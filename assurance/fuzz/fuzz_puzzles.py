@@ -1,7 +1,8 @@
-"""Solutions, challenges, beacons and the puzzle key's file.
+"""Solutions, challenges, beacons, the puzzle key's file and a store's URL.
 
 An input is a byte that picks one of those, a client, a request and the message. A solution goes
 to a gate with one master, and to gates with several and a price, both of which its bytes choose.
+Each solution and challenge goes to `inspect` too.
 """
 
 import json
@@ -10,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from oracles import Input, check_silent, field, outcome, spellings
 
@@ -17,6 +19,7 @@ from itbref import KeyFileError, puzzles
 from itbref._harness.serving import SERVER_STAGES
 from itbref.backend.selection import select
 from itbref.puzzles.master import SCHEMA
+from itbref.puzzles.redis_url import check_url
 from itbref.reference.puzzles import minimalt, msr
 from itbref.reference.puzzles.common import (
     HEADER_SIZE,
@@ -99,6 +102,23 @@ def compare_stages(solution: bytes, client: bytes, request: bytes) -> None:
         assert run(REFERENCE) == run(PORTABLE) == run(FASTEST), f"{stage} differs"
 
 
+def inspected(message: bytes) -> puzzles.Message | None:
+    """Return what `inspect` finds, having seen that its fields spell the message and no more."""
+    found = outcome(partial(puzzles.inspect, message), ["malformed"], SECRETS)
+    if isinstance(found, str):
+        return None
+    level = found.prime_id if found.difficulty is None else found.difficulty
+    assert level is not None, "it has no price"
+    parts = [Header(found.kind, level, found.key_id, found.expires, found.nonce).encode()]
+    parts += filter(None, (found.hint, found.target, found.tag))
+    if found.scheme == "msr":
+        prime = MODULI[level]
+        assert (found.family, found.bits) == (prime.family, prime.bits), "another prime is named"
+        parts += [n.to_bytes(prime.size) for n in (found.root, found.quotient) if n is not None]
+    assert b"".join(parts) == message, f"{found} is another message"
+    return found
+
+
 def check_operated(solution: bytes, client: bytes, request: bytes, verdict: str | None) -> None:
     """More masters change no verdict. A price refuses only what is cheap, and spends nothing."""
     item, dice = (solution, client, request), H(solution + client)
@@ -130,6 +150,10 @@ def check_solution(solution: bytes, client: bytes, request: bytes) -> None:
     for backend in (PORTABLE, FASTEST):
         twice = new_gate(backend).verify_many([(solution, client, request)] * 2)
         assert twice == [verdict, verdict or "replay"], f"{backend.name}: {twice}, not {verdict}"
+    found = inspected(solution)
+    is_solution = found is not None and found.role == "solution"
+    if len(request) <= MAX_REQUEST:
+        assert is_solution == (verdict != "malformed"), f"{verdict}, but inspected as {found}"
     compare_stages(solution, client, request)
     check_operated(solution, client, request, verdict)
     if verdict is None:
@@ -157,6 +181,11 @@ def check_challenge(challenge: bytes, _client: bytes, request: bytes) -> None:
         for backend in (REFERENCE, FASTEST)
     )
     assert solution == native, "the reference disagrees"
+    found = inspected(challenge)
+    if found is None or found.role != "challenge":
+        assert solution in ("malformed", "policy"), "a solver works on what is no challenge"
+    else:
+        assert solution != "malformed", f"malformed, but inspected as {found}"
     if isinstance(solution, str):
         return
     if challenge[0] == minimalt.KIND:
@@ -197,7 +226,18 @@ def check_master(content: bytes, _client: bytes, _request: bytes) -> None:
     assert len(master) == 32
 
 
+def check_store_url(content: bytes, _client: bytes, _request: bytes) -> None:
+    """Each $ stands for a password, which no refusal may show."""
+    url = content.decode(errors="surrogateescape").replace("$", MASTER.hex())
+    if outcome(partial(check_url, url), ["argument"], SECRETS) is None:
+        parts = urlsplit(url)
+        assert parts.scheme in ("redis", "rediss", "unix"), "an unknown scheme is taken"
+        assert parts.path if parts.scheme == "unix" else parts.hostname, "it names no server"
+        assert parts.port != 0
+
+
 CHECKS = [check_solution, check_tagged_solution, check_challenge, check_beacon, check_master]
+CHECKS += [check_store_url]
 
 
 def seeds() -> Iterator[bytes]:
@@ -205,6 +245,9 @@ def seeds() -> Iterator[bytes]:
     messages = [
         (check_beacon, new_gate(REFERENCE).beacon()),
         (check_master, json.dumps({"schema": SCHEMA, "master": MASTER.hex()}).encode()),
+        (check_store_url, b"redis://user:$@[::1]:6379/1?protocol=3"),
+        (check_store_url, b"rediss://example.org?ssl_cert_reqs=required&ssl_password=$"),
+        (check_store_url, b"unix:///redis.sock?db=1&password=$"),
     ]
     for kind, level in [(minimalt.KIND, 4), *((k, prime) for k in msr.KINDS for prime in PRIMES)]:
         header = Header(kind, level, EPOCH % 256, NOW + 30, bytes(8))

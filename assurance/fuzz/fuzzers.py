@@ -19,11 +19,12 @@ WIRE = tuple(
 KEY_FILE = ("_fields", *(f"_keyfile.{name}" for name in ("parse", "spelling", "blob", "masters")))
 PUZZLES = (
     *(f"reference.puzzles.{name}" for name in ("common", "minimalt", "msr", "serving")),
-    *(f"puzzles.{name}" for name in ("gate", "client", "beacons", "master")),
+    *(f"puzzles.{name}" for name in ("gate", "verifying", "checking", "client", "beacons")),
+    *(f"puzzles.{name}" for name in ("master", "messages", "redis_url")),
 )
 
 # The functions of those modules that only a sender calls. Their lines do not count.
-SENDING = r"def (seal\w*|wrap|write|encode|header|issue|issue_many|_choose|save_master)\("
+SENDING = r"def (seal\w*|wrap|write|encode|header|issue|issue_many|save_master)\("
 
 FUZZERS = {
     "wire": Fuzzer(16384, 85, (*WIRE, "_reader")),
