@@ -16,7 +16,7 @@ from .._trace.compare import TraceFileError
 from .._trace.puzzle_cases import Exchange, watch_case
 from .._trace.puzzle_steps import Step
 from ..backend.selection import select
-from ..puzzles import load_master, prime_id
+from ..puzzles import Bits, load_master, prime_id
 from ..puzzles.client import MAX_DIFFICULTY
 from ..puzzles.epochs import Epochs
 from ..puzzles.gate import EPOCH_LENGTH
@@ -30,7 +30,8 @@ from .options import Command, naming
 from .puzzle.options import BITS, SCHEME, family_option, read_message, text_option
 from .terminal import warn
 
-EXAMPLE_DIFFICULTY, EXAMPLE_BITS = 12, 130
+EXAMPLE_DIFFICULTY = 12
+EXAMPLE_BITS: Bits = 130
 
 OPTIONS = (
     click.option("--puzzle", type=SCHEME, help="Issue, solve and verify a puzzle of this scheme."),
