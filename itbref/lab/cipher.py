@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from .._harness.keys import key_as_generated
@@ -12,6 +12,7 @@ from ..backend.delegating import innermost
 from ..backend.selection import select
 from ..errors import DecryptionError
 from ..reference.chainhash import Seed
+from ..reference.names import PrimitiveName, RevisionName
 from ..reference.notation import Buffer
 from ..reference.paths import positions
 from ..reference.randomness import RandomSource, SeededRandom
@@ -53,8 +54,8 @@ class Cipher:
         self,
         seed: bytes = b"\0",
         *,
-        revision: str = "frozen",
-        primitive: str | Primitive = "areion512",
+        revision: RevisionName = "frozen",
+        primitive: PrimitiveName | Sequence[PrimitiveName] | Primitive = "areion512",
         seeds: Mapping[str, bytes | tuple[bytes, bytes]] | None = None,
         replace: Mapping[str, Callable[..., Any]] | None = None,
         desync: bool = True,
