@@ -4,6 +4,7 @@ import io
 import operator
 import os
 import sys
+import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn, Protocol, TypeAlias
@@ -149,6 +150,16 @@ def one_behind(parts: Iterator[Buffer]) -> Generator[bytes, None, None]:
             yield held + memoryview(part)[:-1]
             held = bytes(part[-1:])
     yield held
+
+
+def garbage_test(owner: object) -> Callable[[], bool]:
+    """Return a function that says whether the collector has found `owner` in a dropped cycle.
+
+    It finalizes a cycle in any order, and a generator that it has closed looks like one that has
+    ended well. But first it clears each weak reference that has a callback.
+    """
+    reference = weakref.ref(owner, id)
+    return lambda: reference() is None
 
 
 def name_of(file: object) -> str | bytes:

@@ -7,7 +7,16 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import Any
 
-from ._buffers import FileName, Pipeline, Source, after_failure, name_of, one_behind, read_fully
+from ._buffers import (
+    FileName,
+    Pipeline,
+    Source,
+    after_failure,
+    garbage_test,
+    name_of,
+    one_behind,
+    read_fully,
+)
 from ._paths import blaming, descriptor_or_name
 from .errors import DecryptionError
 
@@ -67,7 +76,7 @@ class DecryptingReader(io.RawIOBase):
     ) -> None:
         self.name, self._source, self._decrypt, self._close_source = name, source, decrypt, close
         self._failure: BaseException | None = None
-        self._identity = bytearray()
+        self._identity, self._is_garbage = bytearray(), garbage_test(self)
         self._begin()
         self._origin = position_of(source)
 
@@ -114,6 +123,8 @@ class DecryptingReader(io.RawIOBase):
             raise self._failure.with_traceback(None)
         if self._failure is not None:
             raise after_failure("cannot be read further", self._failure)
+        if self._is_garbage():
+            raise OSError("an encrypted file that is being collected cannot be read further")
         try:
             if position < self._part_start:
                 self._source.seek(self._origin)

@@ -27,6 +27,7 @@ from ._buffers import (
     Sink,
     after_failure,
     borrowed,
+    garbage_test,
     name_of,
     one_behind,
     write_fully,
@@ -118,6 +119,7 @@ class EncryptingWriter(io.BufferedIOBase):
     def __init__(
         self, file: FileName | Sink, exclusive: bool, encrypt: Pipeline, read_ahead: int
     ) -> None:
+        self._is_garbage = garbage_test(self)
         self.name, self._read_ahead, self._position = name_of(file), read_ahead, 0
         self._backlog, self._busy, self._process = Backlog(), threading.Lock(), os.getpid()
         self._failure: BaseException | None = None
@@ -131,6 +133,10 @@ class EncryptingWriter(io.BufferedIOBase):
         self._steps = steps(encrypt(self._backlog.read), open_output(file, exclusive))
         next(self._steps)
         self._settled = False
+
+    @property
+    def closed(self) -> bool:
+        return super().closed or self._is_garbage()
 
     def writable(self) -> bool:
         return True
@@ -167,7 +173,7 @@ class EncryptingWriter(io.BufferedIOBase):
     def close(self) -> None:
         """Finish the file, unless a finalizer or an exception is what closes it."""
         (_, error, traceback), caller = sys.exc_info(), sys._getframe().f_back
-        if self._dropped_wrappers or sys.is_finalizing():
+        if self._dropped_wrappers or self._is_garbage() or sys.is_finalizing():
             self._dropped_wrappers.clear()
             super().close()  # Its own `with` block, or its owner's `close`, may yet finish it.
         elif self._settled:
@@ -213,6 +219,8 @@ class EncryptingWriter(io.BufferedIOBase):
         """Raise unless the file can go on. Only a turn that succeeds is given back."""
         if self._failure is not None:
             raise after_failure(UNFINISHED, self._failure)
+        if self._is_garbage():
+            raise OSError(f"an encrypted file that is being collected {UNFINISHED}")
         if os.getpid() != self._process:
             raise OSError("only the process that opened an encrypted file can write to it")
         if not self._busy.acquire(blocking=False):

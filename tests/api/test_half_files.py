@@ -225,6 +225,36 @@ def test_a_writer_that_is_never_closed(cipher, kind, in_a_cycle):
     assert opened(cipher, Path("file")) is None
 
 
+class Cycle:
+    """Makes calls while the collector finalizes it, and with it the file that it holds."""
+
+    def __init__(self, open_file, calls, results):
+        self.itself, self.calls, self.results = self, calls, results
+        self.file = open_file()
+
+    def __del__(self):
+        for call in self.calls:
+            with suppress(OSError, ValueError):
+                self.results.append(call(self.file))
+
+
+@pytest.mark.parametrize("call", [put, lambda file: file.__exit__(None, None, None), repr])
+@pytest.mark.filterwarnings("ignore:.*never closed")
+def test_a_dropped_cycle_cannot_end_a_file_that_it_writes(cipher, call):
+    Path("file").write_bytes(b"old")
+    calls = [call, lambda file: file.close()]
+    put(Cycle(lambda: cipher.open("file", "wb"), calls, []).file)
+    gc.collect()
+    assert [path.read_bytes() for path in Path().iterdir()] == [b"old"]
+
+
+def test_a_dropped_cycle_finds_no_end_in_a_file_that_it_reads(cipher):
+    source, results = io.BytesIO(cipher.encrypt(DATA)), []
+    assert Cycle(lambda: cipher.open(source), [READINGS["all"]], results).file.read(1) == DATA[:1]
+    gc.collect()
+    assert results == []
+
+
 @pytest.mark.parametrize("around", FINALIZED.values(), ids=FINALIZED)
 def test_a_dropped_wrapper_leaves_the_end_to_the_block(cipher, around):
     with cipher.open("whole", "wb") as file:
