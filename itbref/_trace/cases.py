@@ -38,6 +38,9 @@ def parse(content: bytes, case_id: str | None) -> Any:
     lists = [document[name] for name in CASE_LISTS if isinstance(document.get(name), list)]
     cases = [case for entries in lists for case in entries if is_case(case)]
     chosen = [case for case in cases if case_id in (None, case.get("id"))]
+    if case_id is not None and not chosen and case_id in ids_in(document):
+        problem = "is not a whole wire or a puzzle, so only `itbref vectors check` runs it"
+        raise TraceFileError(f"the entry {case_id!r} {problem}")
     if len(chosen) != 1:
         some = ", ".join(shown(case.get("id")) for case in cases[:3])
         hint = f"choose one with --id, such as {some}" if cases else "none has a key or a trace"
@@ -47,9 +50,16 @@ def parse(content: bytes, case_id: str | None) -> Any:
     return {heading: document.get(heading)} | chosen[0]
 
 
+def ids_in(document: dict[str, Any]) -> list[Any]:
+    """Return the id of every entry of a vector file."""
+    lists = (entries for entries in document.values() if isinstance(entries, list))
+    return [entry.get("id") for entries in lists for entry in entries if isinstance(entry, dict)]
+
+
 def is_case(value: Any) -> bool:
-    """Return whether this is a case, and not a bare trace."""
-    return isinstance(value, dict) and bool(value.keys() & {"trace", "seeds", "blob", "op"})
+    """Return whether this is a case, and not a bare trace or the derivation of a key."""
+    fields = value.keys() if isinstance(value, dict) else set()
+    return bool(fields & {"trace", "seeds", "blob", "op"}) and "masters" not in fields
 
 
 def has_key(value: Any) -> bool:

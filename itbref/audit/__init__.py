@@ -12,6 +12,7 @@
     hashes       demonstrations: identities of the primitives
     sessions     demonstrations: the outer layers and the key file
     puzzles*     demonstrations: the client puzzles; their server, and a meter of their cost
+    derived      demonstrations: keys that are derived from masters
     catalogue    the list of them all
     coverage     the map of what the MAC covers
     survey       one run: its scope and its results

@@ -13,26 +13,33 @@ from ..reference.primitives import ADAPTERS
 from .subject import Shown, Specimen
 
 MASTER_SIZE = 64  # bytes, as in upstream's examples
+SHORT_MASTER_SIZE = 32
 SEED_BITS = 2048
 
 
 def truncated_masters(specimen: Specimen) -> Shown:
-    """Change each byte of a master in turn, and count those on which its seed depends."""
-    master, counted = specimen.random.read(MASTER_SIZE), {}
-    for name in ("aescmac", "blake3", "blake2b512"):
-        seed = Slot(0, ADAPTERS[name], master).seed(SEED_BITS)
-        changed = (xor(master, bytes(at) + b"\xff") for at in range(MASTER_SIZE))
-        counted[name] = sum(Slot(0, seed.adapter, m).seed(SEED_BITS) != seed for m in changed)
+    """Change each byte of a master in turn, and count those on which its seed does not depend."""
+
+    def ignored(primitive: str, size: int) -> int:
+        master = specimen.random.read(size)
+        seed = Slot(0, ADAPTERS[primitive], master).seed(SEED_BITS)
+        changed = (xor(master, bytes(at) + b"\xff") for at in range(size))
+        return sum(Slot(0, seed.adapter, m).seed(SEED_BITS) == seed for m in changed)
+
+    counted = {name: ignored(name, MASTER_SIZE) for name in ("aescmac", "blake3", "blake2b512")}
     figures = ", ".join(f"{count} under {name}" for name, count in counted.items())
+    control = ignored("blake3", SHORT_MASTER_SIZE)
     return Shown(
-        min(counted.values()) < MASTER_SIZE,
-        f"of a master's {MASTER_SIZE} bytes, those that change its {SEED_BITS}-bit seed: {figures}",
+        max(counted.values()) > control,
+        f"of a master's {MASTER_SIZE} bytes, those that do not change its {SEED_BITS}-bit seed:"
+        f" {figures}. Control, with a master of {SHORT_MASTER_SIZE} under blake3: {control}",
     )
 
 
 def profiles_share_seeds(specimen: Specimen) -> Shown:
     """Derive keys of other settings from the same masters and, as a control, from other masters."""
-    masters, others = ([specimen.random.read(32) for _ in range(8)] for _ in range(2))
+    read = specimen.random.read
+    masters, others = ([read(SHORT_MASTER_SIZE) for _ in range(8)] for _ in range(2))
 
     def derived(masters: list[bytes], **changes: Unpack[Settings]) -> CoreKey:
         like = generate(None, Settings(primitive="aescmac") | changes).session

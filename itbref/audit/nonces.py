@@ -15,6 +15,8 @@ from .subject import LONG, Shown, Subject, Wire, needs
 # Under any masks, these are a pixel's payload when the plaintext is all 00, and when it is all ff.
 OF_ZEROS, OF_ONES = b"\x01" * PIXEL_PAYLOAD, b"\xff" * PIXEL_PAYLOAD
 
+INTERLOCK_NONCE, MAIN_NONCE = 2, 3  # among a message's draws, from 1 (Frozen 13.4)
+
 NOISE_BITS = [integer(bytes([1 << pos]) * PIXEL_SIZE) for pos in range(8)]
 
 
@@ -29,15 +31,15 @@ class StuckNonces(SeededRandom):
         self._fresh.fill(out)
 
 
-class StuckMainNonce(RandomSource):
-    """Fresh but for its third draw, which in a message is the main nonce (Frozen 13.4)."""
+class StuckDraw(RandomSource):
+    """Fresh but for the draw of this number, which is the same whenever it is made again."""
 
-    def __init__(self, fresh: SeededRandom) -> None:
-        self._fresh, self._draws = fresh, 0
+    def __init__(self, fresh: SeededRandom, stuck: int) -> None:
+        self._fresh, self._left = fresh, stuck
 
     def read(self, size: int) -> bytes:
-        self._draws += 1
-        return (SeededRandom(b"stuck") if self._draws == 3 else self._fresh).read(size)
+        self._left -= 1
+        return (self._fresh if self._left else SeededRandom(b"stuck")).read(size)
 
 
 def container(wire: Wire) -> bytes:
@@ -101,18 +103,19 @@ def repeated_main_nonce(subject: Subject) -> Shown:
     key = subject.key()
     needs(sum(subject.revision.nonce_parts(key)) > key.nonce_size, "second nonce")
 
-    def sealed(plaintext: bytes, stuck: bool = True) -> Wire:
-        random = StuckMainNonce(subject.random) if stuck else subject.random
+    def sealed(plaintext: bytes, stuck: int = MAIN_NONCE) -> Wire:
+        random = StuckDraw(subject.random, stuck)
         return subject.seal(key, plaintext, as_message=True, random=random)
 
-    def attack(stuck: bool) -> tuple[Wire, int, int]:
+    def attack(stuck: int) -> tuple[Wire, int, int]:
         plaintexts = bytes(LONG), bytes(LONG), b"\xff" * LONG, subject.random.read(LONG)
         zeros, again, ones, secret = (sealed(plaintext, stuck) for plaintext in plaintexts)
         read = unmasked(container(zeros), container(ones), container(secret))
         right = read.items() & payload_pixels(subject, secret).items()
         return zeros, matching_pixels(zeros, again), len(right)
 
-    (zeros, matches, read), (_, fresh_matches, fresh_read) = attack(True), attack(False)
+    zeros, matches, read = attack(MAIN_NONCE)
+    _, fresh_matches, fresh_read = attack(INTERLOCK_NONCE)
     pixels = len(container(zeros)) // PIXEL_SIZE
     halves = [sealed(bytes(LONG // 2) + subject.random.read(LONG // 2)) for _ in range(8)]
     pairs = [matching_pixels(*pair) for pair in combinations(halves, 2)]
@@ -123,5 +126,6 @@ def repeated_main_nonce(subject: Subject) -> Shown:
         f" the matches with a wire of zeros put the length at {PIXEL_PAYLOAD * matches}, and the"
         f" other's zeros at {PIXEL_PAYLOAD * matching_pixels(zeros, halves[0])} bytes;"
         f" wires of 00 and ff unmask {read} of a third one's {pixels} pixels;"
-        f" with fresh main nonces, {fresh_matches} match and {fresh_read} are unmasked",
+        f" with only the interlock nonce repeated, {fresh_matches} match and {fresh_read} are"
+        " unmasked",
     )

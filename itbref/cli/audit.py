@@ -26,6 +26,7 @@ Examples:
   itbref audit
   itbref audit -k my.key
   itbref audit --primitive chacha20 --mac none --json
+  itbref audit bearer-token cost-spread
   itbref audit --keyless
   itbref audit --revision interlocked unauthenticated-interlock-nonce
 """
@@ -52,8 +53,15 @@ def configuration(key: Path | None, chosen: Sequence[str], given: dict[str, Any]
         return generate(settings.pop("profile", None), cast(Settings, settings))
 
 
+def weaknesses(_context: click.Context, _argument: click.Parameter, typed: str) -> list[str]:
+    """Return what the shell offers for a name."""
+    from ..audit.catalogue import FINDINGS
+
+    return [name for name in FINDINGS if name.startswith(typed)]
+
+
 @click.command(epilog=EXAMPLE)
-@click.argument("names", nargs=-1, metavar="[WEAKNESS]...")
+@click.argument("names", nargs=-1, metavar="[WEAKNESS]...", shell_complete=weaknesses)
 @click.option(
     "-k",
     "--key",
@@ -88,8 +96,9 @@ def audit(
 ) -> None:
     """Demonstrate the known weaknesses, and map what the MAC covers.
 
-    By default it examines every revision, with keys that have no wrapper. Given --key, or any of
-    the settings of `keygen`, it reports what applies to that one configuration.
+    By default it examines every revision, with keys that have no wrapper, and then the puzzles and
+    derived keys. Given --key, or any of the settings of `keygen`, it reports what applies to the
+    wires of that one configuration.
 
     It makes its own messages and secrets, and prints the same on every run and backend. That takes
     seconds on a C backend, and minutes on the reference. Name weaknesses, as the table spells them,
@@ -113,7 +122,7 @@ def audit(
     for name in names:
         if not scope.columns(FINDINGS[name]):
             what = "a key's settings" if scope.blob else " or ".join(scope.wires)
-            raise click.UsageError(f"{name} is not about {what}")
+            raise click.UsageError(f"{name} is not about {what}; `itbref audit {name}` shows it")
     backend = select()
 
     if keyless:

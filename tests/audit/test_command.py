@@ -53,7 +53,7 @@ def test_another_topic_has_a_table_of_its_own(monkeypatch):
         needs(specimen.name == "msr", "hint")
         return Shown(True, "it has one")
 
-    monkeypatch.setitem(FINDINGS, "hinted", Finding(hinted, "Puzzles 1.1", PUZZLES))
+    monkeypatch.setitem(FINDINGS, "hinted", Finding(hinted, "Puzzles 12.6", PUZZLES))
     printed = CliRunner().invoke(main, ["audit", "hinted", "areion-period"]).stdout
     puzzles, wire, *_ = map(cells, printed.split("\n\n"))
     assert puzzles == {"Puzzles": ["minimalt", "msr"], "hinted": ["not applicable", "present"]}

@@ -19,9 +19,9 @@ def test_truncated_masters(monkeypatch):
     def from_the_whole_master(slot, role, length):
         return hashlib.shake_256(slot.master + role.encode()).digest(length)
 
-    assert found("truncated-masters") == ("present", [64, 16, 32, 32])
+    assert found("truncated-masters") == ("present", [64, 48, 32, 32, 32, 0])
     monkeypatch.setattr(Slot, "derive", from_the_whole_master)
-    assert found("truncated-masters") == ("absent", [64, 64, 64, 64])
+    assert found("truncated-masters") == ("absent", [64, 0, 0, 0, 32, 0])
 
 
 def test_profiles_share_seeds(monkeypatch):

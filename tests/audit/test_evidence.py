@@ -275,8 +275,9 @@ def repeated_main_nonce(run):
     assert len(set(mains)) == 1 + len(fresh)
     payloads = {wire: chunks(b"".join(run.payloads(wire)), 7) for wire in run.sealed}
     # The interlock nonce is in the header, or else at the head of the lanes.
-    both = {(records(wire)[0].record.nonces, payloads[wire][0]) for wire in run.sealed}
-    assert len(both) == len(run.sealed)
+    others = {w: (records(w)[0].record.nonces[NONCE:], payloads[w][0]) for w in run.sealed}
+    assert len({others[wire] for wire in (zeros, again, ones, secret, *halves)}) == 4 + len(halves)
+    assert others[fresh[0]] == others[fresh[1]]
 
     def same(one, other):
         return sum(a == b for a, b in zip(payloads[one], payloads[other], strict=True))
@@ -302,7 +303,7 @@ def repeated_main_nonce(run):
         f" zeros in {half:.0%}; the matches with a wire of zeros put the length at"
         f" {7 * same(zeros, again)}, and the other's zeros at {7 * same(zeros, halves[0])} bytes;"
         f" wires of 00 and ff unmask {read} of a third one's {pixels} pixels;"
-        " with fresh main nonces, 0 match and 0 are unmasked"
+        " with only the interlock nonce repeated, 0 match and 0 are unmasked"
     )
 
 

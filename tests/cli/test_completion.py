@@ -74,6 +74,7 @@ def test_every_command_and_option_is_offered():
         ("trace --puzzle", "m", ["minimalt", "msr"]),
         ("inspect key --revision", "lo", ["locksoup"]),
         ("puzzle issue --bits", "1", ["130", "1031"]),
+        ("audit cost-spread", "repeated-", ["repeated-nonce", "repeated-main-nonce"]),
         ("encrypt -k", "", ["file"]),
         ("encrypt -k absent -o key", "", ["file"]),
         ("keygen -o key", "--prim", ["--primitive"]),

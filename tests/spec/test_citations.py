@@ -132,7 +132,7 @@ def test_a_right_citation_is_accepted(text):
         "Frozen 17, notes 1 and 99",
         "Frozen 17.99",
         "Frozen 7, note 1",
-        "Puzzles 12, note 12",
+        "Puzzles 12, note 99",
         "Triple 6.2",
         "Primitives 4",
         "Section 13 of docs/spec/puzzles.md",

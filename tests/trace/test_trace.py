@@ -60,11 +60,24 @@ def changed(value):
 def test_the_manuals_report_and_the_example_in_the_help():
     report = against("-m hello", {"side": 35, "frame": "0500000068656c6c6f000000"}, 1)
     assert f"```text\n{report}```" in (ROOT / "docs" / "trace.md").read_text("utf-8")
+    Path("vectors").symlink_to(ROOT / "vectors")
     for line in trace("--help").output.partition("Example:\n")[2].splitlines():
         arguments, _, file = line.strip().removeprefix("itbref trace").partition(" > ")
         output = trace(arguments).stdout
         Path(file or "unread").write_text(output)
-    assert output.endswith("No difference.\n")
+        assert output.endswith("No difference.\n") == ("--against" in arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "entries"),
+    [("itb-derived-frozen", "cases"), ("itb-frozen", "digests"), ("itb-stages", "pixels")],
+)
+def test_an_entry_that_is_no_wire_is_not_said_to_be_missing(name, entries):
+    Path("other.json").write_bytes((ROOT / f"vectors/{name}.json").read_bytes())
+    first = json.loads(Path("other.json").read_bytes())[entries][0]["id"]
+    refusal = trace(f"--case other.json --id {first}", 1).stderr
+    assert "is not a whole wire or a puzzle" in refusal
+    assert "0 cases with the id 'absent'" in trace("--case other.json --id absent", 1).stderr
 
 
 @each_revision
