@@ -18,7 +18,7 @@ class Configured(Subject):
 
     def __init__(self, blob: Blob, backend: Backend) -> None:
         super().__init__(blob.session.core.revision, backend)
-        self._blob = blob._replace(session=with_new_secrets(blob.session, self.random.read))
+        self._like = blob._replace(session=with_new_secrets(blob.session, self.random.read))
         core, parallax, wrapper = blob.session.core, blob.session.parallax, blob.session.wrapper
         ciphers = [*(parallax.palette if parallax else ()), *([wrapper.cipher] if wrapper else ())]
         self.adapters = {seed.adapter.name: seed.adapter for seed in core.seeds}
@@ -29,7 +29,7 @@ class Configured(Subject):
             self.chunk_size = blob.chunk_size
 
     def _session(self) -> Session:
-        return with_new_secrets(self._blob.session, self.random.read)
+        return with_new_secrets(self._like.session, self.random.read)
 
     def key(
         self, primitive: str = "", bits: int = 0, mac: bool | None = None, **settings: Any
@@ -50,5 +50,5 @@ class Configured(Subject):
 
     def blob(self, key: CoreKey) -> Blob:
         """Return the configuration's key file, with a label only if it names its revision."""
-        blob = self._blob._replace(session=replace(self._blob.session, core=key), label="")
-        return blob.relabelled() if self._blob.names_revision else blob
+        blob = self._like._replace(session=replace(self._like.session, core=key), label="")
+        return blob.relabelled() if self._like.names_revision else blob

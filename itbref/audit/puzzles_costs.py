@@ -156,7 +156,7 @@ def coarse_prices(specimen: Specimen) -> Shown:
     if specimen.name == "minimalt":
         return fine
     sizes = [bits for bits in SIZES if bits >= LEAST_USEFUL_BITS]
-    costs = {bits: metered(server, prime_id(bits)).instructions() for bits in sizes}
+    costs: dict[int, int] = {bits: metered(server, prime_id(bits)).instructions() for bits in sizes}
     present, evidence = steps(costs, "multiplications of words")
     evidence += (
         f", and the dearest {max(costs.values()) / costs[DEFAULT_BITS]:.0f} times the default"
@@ -182,10 +182,9 @@ def fits_in_little_memory(work: Callable[[], object]) -> bool:
 def not_memory_hard(specimen: Specimen) -> Shown:
     """The reference solves a puzzle in the memory of a few numbers, so hardware can run many."""
     server, w = Server(specimen), 14
+    challenge, price = server.issue(minimalt.KIND, w), w
     if specimen.name == "msr":
         challenge, price = server.issue(msr.INTERACTIVE, prime_id(DEFAULT_BITS)), DEFAULT_BITS
-    else:
-        challenge, price = server.issue(minimalt.KIND, w), w
     found = fits_in_little_memory(partial(server.solved, challenge, REFERENCE))
     control = fits_in_little_memory(lambda: [H(i.to_bytes(4)) for i in range(2**w)])
     require(not control, "a table of hashes is seen to need memory")

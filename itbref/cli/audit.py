@@ -130,7 +130,7 @@ def audit(
             raise click.ClickException("--keyless needs a C backend: the reference would take days")
         trials = {}
         for name in scope.wires if chosen or scope.blob else [DEFAULTS["revision"]]:
-            blob = scope.blob or generate(None, Settings(revision=name))
+            blob = scope.blob or generate(None, cast(Settings, {"revision": name}))
             trials[name] = list(experiment(blob, backend, progress))
         data, text = report.keyless_as_json(scope, trials), report.keyless_as_text(scope, trials)
     else:

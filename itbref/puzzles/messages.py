@@ -15,12 +15,13 @@ from ..reference.puzzles.common import (
 )
 from ..reference.puzzles.primes import PRIMES
 from .arguments import as_bytes
+from .primes import Family, Scheme
 
 
 class Message(NamedTuple):
     """The fields of a challenge or a solution. Those that its kind lacks are None."""
 
-    scheme: Literal["minimalt", "msr"]
+    scheme: Scheme
     role: Literal["challenge", "solution"]
     kind: int
     key_id: int  # of a secret, or in a minted solution of a beacon
@@ -28,7 +29,7 @@ class Message(NamedTuple):
     nonce: bytes
     difficulty: int | None = None  # minimaLT's hidden bits
     prime_id: int | None = None
-    family: Literal["plain", "proth"] | None = None  # of that prime
+    family: Family | None = None  # of that prime
     bits: int | None = None
     hint: bytes | None = None
     target: bytes | None = None
@@ -75,7 +76,7 @@ def with_prime(fields: Message, prime_id: int, message: bytes) -> Message:
     prime, interactive = PRIMES[prime_id], fields.kind in msr.INTERACTIVE_KINDS
     x_at = msr.CHALLENGE_SIZE if interactive else HEADER_SIZE
     q_at, tag = x_at + prime.size, message[HEADER_SIZE:x_at] or None
-    family = cast(Literal["plain", "proth"], prime.family)
+    family = cast(Family, prime.family)
     fields = fields._replace(prime_id=prime_id, family=family, bits=prime.bits, tag=tag)
     if interactive and len(message) == x_at:
         return fields._replace(role="challenge")
