@@ -17,6 +17,7 @@ import warnings
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from types import FrameType, TracebackType
+from typing import NoReturn, SupportsIndex
 
 from ._atomic import PUBLIC, whole_file
 from ._buffers import (
@@ -26,6 +27,7 @@ from ._buffers import (
     Sink,
     after_failure,
     borrowed,
+    garbage_test,
     name_of,
     one_behind,
     write_fully,
@@ -76,6 +78,20 @@ def is_unwinding(frame: FrameType | None) -> bool:
     return opcode.opname[frame.f_code.co_code[frame.f_lasti]] == "WITH_EXCEPT_START"
 
 
+def passed_on(frame: FrameType | None) -> BaseException | None:
+    """Return the exception that an `ExitStack` passes from one exit to the next, if it is calling.
+
+    It does so outside any handler, so that nothing else shows an exception that an exit has raised.
+    """
+    while frame is not None and frame.f_globals.get("__name__") == "contextlib":
+        variables = frame.f_locals  # The second name is that of Python 3.12 and earlier.
+        for value in (variables.get("exc"), *variables.get("exc_details", ())):
+            if isinstance(value, BaseException):
+                return value
+        frame = frame.f_back
+    return None
+
+
 class Backlog:
     """The plaintext that has been written, and that the pipeline has not yet read."""
 
@@ -103,6 +119,7 @@ class EncryptingWriter(io.BufferedIOBase):
     def __init__(
         self, file: FileName | Sink, exclusive: bool, encrypt: Pipeline, read_ahead: int
     ) -> None:
+        self._is_garbage = garbage_test(self)
         self.name, self._read_ahead, self._position = name_of(file), read_ahead, 0
         self._backlog, self._busy, self._process = Backlog(), threading.Lock(), os.getpid()
         self._failure: BaseException | None = None
@@ -116,6 +133,10 @@ class EncryptingWriter(io.BufferedIOBase):
         self._steps = steps(encrypt(self._backlog.read), open_output(file, exclusive))
         next(self._steps)
         self._settled = False
+
+    @property
+    def closed(self) -> bool:
+        return super().closed or self._is_garbage()
 
     def writable(self) -> bool:
         return True
@@ -152,11 +173,13 @@ class EncryptingWriter(io.BufferedIOBase):
     def close(self) -> None:
         """Finish the file, unless a finalizer or an exception is what closes it."""
         (_, error, traceback), caller = sys.exc_info(), sys._getframe().f_back
-        if self._dropped_wrappers or sys.is_finalizing():
+        if self._dropped_wrappers or self._is_garbage() or sys.is_finalizing():
             self._dropped_wrappers.clear()
             super().close()  # Its own `with` block, or its owner's `close`, may yet finish it.
         elif self._settled:
             pass
+        elif (pending := passed_on(caller)) is not None:
+            self._abandon(pending)
         elif error is None or (traceback is self._handling_at_open and not is_unwinding(caller)):
             self._finish()
         else:
@@ -177,6 +200,9 @@ class EncryptingWriter(io.BufferedIOBase):
         elif not self._settled or self._failure is not None:
             self._finish()
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> NoReturn:
+        raise TypeError("an open file cannot be copied or pickled")  # A copy would abandon it.
+
     def __del__(self) -> None:
         if not self._settled:
             is_news = self._failure is None and os.getpid() == self._process
@@ -193,6 +219,8 @@ class EncryptingWriter(io.BufferedIOBase):
         """Raise unless the file can go on. Only a turn that succeeds is given back."""
         if self._failure is not None:
             raise after_failure(UNFINISHED, self._failure)
+        if self._is_garbage():
+            raise OSError(f"an encrypted file that is being collected {UNFINISHED}")
         if os.getpid() != self._process:
             raise OSError("only the process that opened an encrypted file can write to it")
         if not self._busy.acquire(blocking=False):
