@@ -57,9 +57,9 @@ def answer(case: dict[str, Any]) -> dict[str, Any]:
             return {"encoded": encode(bytes.fromhex(case["lane"])).hex()}
         case ["lane"]:
             return {"lane": decode(bytes.fromhex(case["encoded"])).hex()}
-    return {}
+    return {"unsupported": "not written yet"}
 
 
 for line in sys.stdin:
     case = json.loads(line)
-    print(json.dumps({"id": case["id"]} | answer(case)), flush=True)
+    print(json.dumps({"id": case["id"], "protocol": 2} | answer(case)), flush=True)

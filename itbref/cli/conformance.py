@@ -61,7 +61,6 @@ class Check:
             return
         subjects = [self.revision] if self.revision else [s for p in chosen for s in p.subjects]
         ledger, options = Ledger(command, subjects), ["--exec", command]
-        porting.plan(ledger, self.revision, chosen)
 
         with running_port(command, self.timeout, ledger, self.telling) as port:
             self.begin(command)
@@ -70,6 +69,7 @@ class Check:
             )
             with counting(len(chosen) if examples or not seconds else None, "properties") as count:
                 held = run.run(chosen, examples, seconds, self.seed, count)
+        run.enter_the_rest(self.revision, chosen)
         for line in agreements([p.name for p in chosen], held, "not examined") if held else ():
             self.telling.say(line)
         self.telling.conclude(ledger, nothing="no case was examined", seed=self.seed)

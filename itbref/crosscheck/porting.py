@@ -23,17 +23,11 @@ class Halt(Exception):
 def properties(revision: str | None) -> list[Property]:
     """Return those of one revision, or all, in the order of the pipeline."""
     fixed = [Property(name, lambda: None, subjects=s) for name, s in suite.sets(revision).items()]
-    return sorted([*ports.properties(revision), *fixed], key=lambda each: GROUPS.index(each.group))
-
-
-def plan(ledger: Ledger, revision: str | None, chosen: Sequence[Property]) -> None:
-    """Enter all that applies as not examined: the fixed cases, and each stage's drawn ones."""
-    names = {each.name for each in chosen}
-    suite.plan(ledger, suite.everything(), names.__contains__)
-    for each in ports.properties(revision):
-        if each.group in REQUIREMENTS:
-            name, why = f"drawn by {each.name}", NOT_REACHED if each.name in names else LEFT_OUT
-            ledger.plan(each.subjects, each.group, (name, Status.PASSED), name, why)
+    places = {each.name: GROUPS.index(each.group) for each in fixed}
+    for each in (drawn := [*ports.properties(revision)]):
+        # The reference is slow to draw whole wires, and the fixed cases find most faults sooner.
+        places[each.name] = GROUPS.index("large" if each.group == "wire" else each.group)
+    return sorted([*drawn, *fixed], key=lambda each: places[each.name])
 
 
 @dataclass
@@ -45,7 +39,7 @@ class PortRun:
     report: Callable[[Failure], object]
     keep_going: bool
     _finished: set[str] = field(default_factory=set)  # the properties that are not run again
-    _current: str = ""
+    _begun: list[str] = field(default_factory=list)
 
     def run(
         self,
@@ -61,6 +55,15 @@ class PortRun:
         except Halt:
             return None
 
+    def enter_the_rest(self, revision: str | None, chosen: Sequence[Property]) -> None:
+        """Enter as not examined the fixed cases, and each stage's drawn ones, that were not put."""
+        names = {each.name for each in chosen}
+        suite.plan(self.ledger, suite.everything(), names.__contains__)
+        for each in ports.properties(revision):
+            if each.group in REQUIREMENTS and each.name not in self._begun:
+                name, why = f"drawn by {each.name}", NOT_REACHED if each.name in names else LEFT_OUT
+                self.ledger.plan(each.subjects, each.group, name, name, why)
+
     def examine(self, topic: Topic, case: Case) -> None:
         """Put a drawn case. Raises Mismatch, PortError or Unexamined unless it passes."""
         self._record(topic, case, outcome := examine(self.port, topic, case, REFERENCE))
@@ -69,14 +72,14 @@ class PortRun:
 
     def _record(self, topic: Topic, case: Case, outcome: Outcome) -> str | None:
         """Enter all the drawn cases of a property that end alike as one."""
-        name, requirement = f"drawn by {self._current}", requirement_of(topic, case)
+        name, requirement = f"drawn by {self._begun[-1]}", requirement_of(topic, case)
         self.ledger.record(subjects_of(topic), requirement, (name, outcome.status), name, outcome)
         return requirement
 
     def _run_one(self, each: Property, _: object, examples: int, seed: int, deadline: float) -> int:
         if each.name in self._finished:
             return 0
-        self._current = each.name
+        self._begun.append(each.name)
         if items := [item for item in suite.everything() if item.set == each.name]:
             self._finished.add(each.name)
             return sum(self._put(item) for item in items if monotonic() < deadline)

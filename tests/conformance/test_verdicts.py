@@ -168,8 +168,9 @@ def test_a_narrowed_run_succeeds_and_does_not_conform():
 
 
 def test_a_port_that_supports_nothing_has_not_passed():
-    script = 'import json, sys\nfor q in sys.stdin: print(json.dumps({"id": json.loads(q)["id"],'
-    port = shlex.join([sys.executable, "-c", script + '"unsupported": "not yet"}), flush=True)'])
+    example = (ROOT / "docs/examples/port.py").read_text("utf-8")
+    Path("port.py").write_text(example.replace("| answer(case)", '| {"unsupported": "not yet"}'))
+    port = shlex.join([sys.executable, "port.py"])
     status, output, errors = crosscheck("--only cobs --seconds 600", port)
     assert (status, errors) == (1, "Error: no case was examined\n")
     assert "unsupported: not yet" in output
