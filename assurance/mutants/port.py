@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shlex
 import shutil
 import subprocess
@@ -33,11 +34,14 @@ TOOLS = "--encrypt './port encrypt {key}' --decrypt './port decrypt {key}'"
 PUZZLES = ("minimalt", "msr")
 PUZZLE_FILES = shlex.join(str(ROOT / f"vectors/{name}.json") for name in PUZZLES)
 
-ASK_CIPHER = Way("questions", f"crosscheck {SERVE} --revision frozen", ("frozen",))
-ASK_PUZZLES = Way("questions", f"crosscheck {SERVE} --only minimalt --only msr", PUZZLES)
+# The unchanged port passes with this seed, so a failure with it comes from the fault.
+CROSSCHECK = f"crosscheck --seed {secrets.randbelow(2**32)}"
+
+ASK_CIPHER = Way("questions", f"{CROSSCHECK} {SERVE} --revision frozen", ("frozen",))
+ASK_PUZZLES = Way("questions", f"{CROSSCHECK} {SERVE} --only minimalt --only msr", PUZZLES)
 CIPHER_VECTORS = Way("vectors", f"vectors check {SERVE} --revision frozen", ("frozen",))
 PUZZLE_VECTORS = Way("vectors", f"vectors check {SERVE} {PUZZLE_FILES}", ("msr",))
-FILES = Way("files", f"crosscheck {TOOLS} --revision frozen", ("frozen",))
+FILES = Way("files", f"{CROSSCHECK} {TOOLS} --revision frozen", ("frozen",))
 
 
 class Fault(NamedTuple):

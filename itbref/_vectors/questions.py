@@ -114,7 +114,7 @@ def questions(topic: Topic, case: Case, backend: Backend) -> Iterator[Question]:
     if topic.revision and topic.schema in WIRE_SCHEMAS.values() and topic.name != "outer":
         if topic.name == "digests":
             asked = wire_questions(topic, spelt_out(case, topic.revision, backend))
-            yield from (each._replace(newer=each.size > LONG) for each in asked)
+            yield from (each._replace(newer=True) for each in asked)
         elif topic.name == "cases":
             yield from wire_questions(topic, case)
     elif topic.name == "steps":
@@ -150,7 +150,7 @@ def wire_questions(topic: Topic, case: Case) -> Iterator[Question]:
         sealing = case | {"plaintext": "00", "random_seed": "00"}
         yield Question(topic, sealing, ("wire",), refused=True, newer=True)
     elif case.get("result") == "invalid":
-        yield Question(topic, case, ("result",), newer=size > LARGE)
+        yield Question(topic, case, ("result",), newer=case.get("error") != "mac" or size > LARGE)
     else:
         opening = case | {"result": "valid"}
         if "random_seed" in case:
@@ -210,13 +210,8 @@ def ask(port: Port, question: Question, lenient: bool = False) -> Case:
     """Return the answer. A port of protocol 1 may end or fall silent at a newer question."""
     case = question.case
     work = case.get("primitive") or case.get("op") or case.get("kind"), question.fields
-    form = (
-        question.topic,
-        case.get("op"),
-        case.get("reason"),
-        question.fields,
-        question.size > LARGE,
-    )
+    kinds = (case.get(field) for field in ("op", "reason", "error"))
+    form = question.topic, *kinds, question.fields, question.size > LONG
     if question.size > LARGE and (why := port.pace.objection(work, question.size)):
         raise Unexamined(why)
     if question.newer and form in port.unanswered:
@@ -225,10 +220,12 @@ def ask(port: Port, question: Question, lenient: bool = False) -> Case:
         with port.pace.timing(work, question.size):
             answer = port.ask(question.line(), ALLOWED if question.size > LARGE else 1)
     except PortError as error:
-        if not lenient and (port.protocol > 1 or not question.newer):
+        excused = port.protocol < 2 and question.newer and not 0 < question.size <= LONG
+        if not (excused or lenient):
             raise
         # A port that ends at one refusal may still answer the next, and wrongly.
-        if isinstance(error, Silence) or not (question.refused or lenient):
+        is_refusal = question.refused or question.fields == ("result",)
+        if isinstance(error, Silence) or not (is_refusal or lenient):
             port.unanswered.add(form)
         raise Unexamined(UNANSWERED) from None
     if why := answer.get("unsupported"):

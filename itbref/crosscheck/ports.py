@@ -130,7 +130,7 @@ def sizes(draw: DrawFn, examiner: Examiner) -> None:
 
 def pixels(revision: Revision, draw: DrawFn, examiner: Examiner) -> None:
     key = any_key(draw, revision)
-    side = draw(st.integers(2, 36).filter(partial(revision.has_paths, key)))
+    side = draw(st.integers(2, 36).filter(lambda side: revision.has_paths(key, side**2)))
     inputs = key_fields(key) | {"mac": None, "main_nonce": hex_of(draw, key.nonce_size)}
     inputs["payloads"] = [draw(some.contents(size)).hex() for size in payload_sizes(side**2)]
     random = draw(some.contents(PIXEL_SIZE * side**2))

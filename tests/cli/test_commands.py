@@ -88,8 +88,10 @@ def test_backends():
 def test_vectors_check_defaults_to_the_installed_vectors():
     lines = succeeds("vectors check", ITBREF_BACKEND="portable").decode().splitlines()
     assert lines[0] == "Backend: portable, tier base"
-    assert len(lines) == 2 + len(list((ROOT / "vectors").rglob("*.json")))
-    assert all(line.endswith(" 0 failed") for line in lines[1:])
+    total = 1 + len(list((ROOT / "vectors").rglob("*.json")))
+    assert lines[total].startswith("Total: ")
+    assert all(" passed, 0 failed" in line for line in lines[1 : total + 1])
+    assert lines[-1].startswith("Verdict: incomplete.")
 
 
 def test_vectors_check_names_each_failure_and_goes_on():

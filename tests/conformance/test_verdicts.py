@@ -139,7 +139,7 @@ def test_a_refusal_is_asked_again_after_an_exit_and_not_after_a_wait(error, time
 @pytest.mark.parametrize("result", ["valid", "invalid"])
 def test_what_only_itbref_refuses_is_no_failure_either_way(result):
     port = FakePort(lambda _: {"result": result, "protocol": 2})
-    assert outcome_of("interlocked.json message-long-lane", port).status == "apart"
+    assert outcome_of("locksoup.json message-long-lane", port).status == "apart"
 
 
 def test_a_large_case_is_not_begun_on_a_slow_program(monkeypatch):

@@ -73,6 +73,19 @@ def test_each_question_comes_from_a_valid_vector_and_hides_its_answer():
     assert len(runner.run(chosen, Checking(FakePort(listen)), 1, None, seed=0)) == len(chosen)
 
 
+@pytest.mark.usefixtures("_remembered_hashes")
+def test_no_container_is_drawn_that_a_receiver_must_refuse():
+    drawn = set()
+
+    class Noting:
+        def examine(self, topic, case):
+            drawn.add((case.get("container_mode"), len(case["container"]) // 16))
+
+    runner.run(matching(ports.properties(), ["pixels/frozen"]), Noting(), 150, None, seed=0)
+    assert {(3, side**2) for side in (10, 11, 12)}.isdisjoint(drawn)
+    assert {mode for mode, _ in drawn} >= {2, 3}
+
+
 def test_a_subtly_wrong_port_is_shrunk_saved_and_replayed():
     Path("wrong.py").write_text(EXAMPLE.read_text("utf-8").replace(">= 254", "> 254"))
     status, output = crosscheck([sys.executable, "wrong.py"], "--only masks --only cobs --seed 1")
