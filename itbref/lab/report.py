@@ -109,5 +109,8 @@ def details(name: str, result: ProbeResult) -> Iterator[str]:
         yield paragraph(f"{name}: {m.what}" + (f": {rate}" if m.flagged else ""))
     if len(found) > SHOWN:
         yield f"{name}: and {len(found) - SHOWN} more"
+    if found and result.blind:
+        share = f"{len(result.blind)} of its {len(result.measurements)} measurements"
+        yield f"{name}: {share} had too few samples to see anything"
     if result.reason:
         yield paragraph(f"{name}: not examined{' in full' if found else ''}: {result.reason}")

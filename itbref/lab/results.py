@@ -44,7 +44,13 @@ class ProbeResult:
         return "not examined" if self.reason else "nothing found"
 
     @property
+    def blind(self) -> list[Measurement]:
+        """The measurements whose samples were too few to show any effect."""
+        return [each for each in self.measurements if each.smallest_effect is None]
+
+    @property
     def leading(self) -> list[Measurement]:
-        """The flagged measurements, the surest first; or else the probe's main one."""
+        """The flagged measurements, the surest first; or else the first that could have been."""
         found = [each for each in self.measurements if each.flagged]
-        return sorted(found, key=lambda each: each.corrected_p_value) or self.measurements[:1]
+        able = [each for each in self.measurements if each.smallest_effect is not None]
+        return sorted(found, key=lambda each: each.corrected_p_value) or able[:1]

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from fractions import Fraction
-from itertools import count
+from itertools import combinations, count
 from math import comb
 from pathlib import Path
 
@@ -64,6 +64,23 @@ def test_the_smallest_effect_is_flagged_99_times_in_100():
     assert binom.sf(needed - 1, 1000, 0.5 + measured(0).smallest_effect) == pytest.approx(0.99)
     assert measured(20, n=20).smallest_effect is None
     assert run.result_of([counts.Count("heads", 20, 20, 1 / 2)], None).verdict == "not examined"
+
+
+def test_a_measurement_that_could_see_nothing_is_reported_as_such():
+    report = probed(only="linear-relations")
+    result = report.probes["linear-relations"]
+    unpaid = [m for m in result.blind if "followed by its data" in m.what]
+    assert [(m.samples, m.p_value) for m in unpaid] == [(0, 1)] * 3
+    assert f"{len(result.blind)} of its {len(result.measurements)} measurements had" in str(report)
+
+
+def test_the_counts_made_by_matrix_and_by_transform_are_those_of_plain_loops():
+    rows = np.random.default_rng(0).integers(256, size=(41, 1), dtype=np.uint8)
+    bits, triples = counts.bits(rows), counts.triples("", rows)
+    assert triples.names.tolist() == [list(each) for each in combinations(range(8), 3)]
+    assert triples.hits.tolist() == [sum(bits[:, t].sum(1) % 2 == 0) for t in triples.names]
+    echoes = [(bits[:20] == bits[lag : lag + 20]).sum(0) for lag in range(1, 21)]
+    assert np.array_equal(counts.echoes("", rows).hits, np.transpose(echoes))
 
 
 def test_the_tie_that_every_key_has_does_not_make_the_verdict_a_matter_of_luck():
@@ -162,7 +179,8 @@ class Scrambling(DelegatingBackend):
 
 def test_a_probe_that_cannot_read_a_stage_has_not_examined_it():
     report = probed(lab.Cipher(backend=Scrambling(), **QUICK))
-    unread = ["ranks", "noise-positions", "rotations", "masks", "paths", "ties", "two-messages"]
+    unread = ["ranks", "noise-positions", "rotations", "masks", "paths", "ties"]
+    unread += ["long-records", "two-messages"]
     assert (report.flagged, report.not_examined) == ([], unread)
     assert "Not examined: ranks, " in str(report)
     assert json.loads(report.to_json())["probes"]["masks"]["verdict"] == "not examined"

@@ -3,9 +3,11 @@
 from itertools import cycle, islice
 
 import pytest
+from strong_variants import OWN
 from weak_variants import OLD_CHACHA, SMALL, WEAK, own, sound
 
 from itbref import lab
+from itbref.lab.probes import stages
 
 STRONG = [
     {},
@@ -60,6 +62,28 @@ def clean(report):
 def test_a_strong_variant_is_not_flagged(settings, budget):
     report = lab.probe(lab.Cipher(**settings), budget=budget)
     assert clean(report), str(report)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", OWN)
+def test_an_unusual_but_strong_variant_is_not_flagged(name):
+    report = lab.probe(lab.Cipher(**OWN[name]), budget=1)
+    assert clean(report), str(report)
+
+
+@pytest.mark.thorough
+def test_rounds_under_constant_secrets_do_not_repeat_each_other():
+    """In this revision, the ranks' hash has no nonce that could tell two rounds apart."""
+    cipher = lab.Cipher(revision="interlocked", primitive="blake2b512")
+    assert clean(lab.probe(cipher, budget=32, only="weak-keys"))
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("mode", [1, 3])
+def test_real_paths_keep_well_within_their_bounds(mode):
+    report = lab.probe(lab.Cipher(container_mode=mode), budget=8, only="paths")
+    for m in report.probes["paths"].measurements:
+        assert m.statistic < {stages.ONE_PLACE: 0.035, stages.ONE_HALF: 0.58}[m.expected], m
 
 
 @pytest.mark.long

@@ -2,12 +2,13 @@
 
 from functools import partial
 from hashlib import blake2b
+from random import Random
 from typing import NamedTuple
 
 from itbref import DelegatingBackend, lab
 from itbref.reference import pixels
 from itbref.reference.interlock import Deal
-from itbref.reference.notation import integer, integers, le, rotate_left, xor
+from itbref.reference.notation import chunks, integer, integers, le, rotate_left, xor
 from itbref.reference.primitives.siphash import sip_rounds
 from itbref.reference.stages import ReferenceBackend
 
@@ -145,6 +146,56 @@ class Weak(NamedTuple):
         return lab.Cipher(seed, **settings)
 
 
+BOX = Random(0).sample(range(256), 256)
+
+
+def overlapping(key, seed, data):
+    """The second word is the first word of the hash three counters on."""
+    later = le((integer(data[:4]) + 3) % 2**32, 4) + data[4:]
+    here = sound(key, seed, data)
+    return here[:8] + sound(key, seed, later)[:8] + here[16:]
+
+
+def periodic_bit(key, seed, data):
+    """One bit is mostly that of the counter mod 1,500."""
+    y = integer(sound(key, seed, data))
+    if len(data) == 68 and y >> 200 & 3:
+        y = with_bit(y, 20, sound(key, seed, le(integer(data[:4]) % 1500, 4) + data[4:])[0])
+    return le(y, WIDTH)
+
+
+def tires(key, seed, data):
+    """A bit sticks once the counter has passed 100,000."""
+    y = integer(sound(key, seed, data))
+    return le(y | (len(data) == 68 and integer(data[:4]) > 100_000) << 11, WIDTH)
+
+
+def rarely_deaf(key, seed, data):
+    """One byte of the seed is ignored for one input in 32."""
+    usual = sound(key, without(seed, 9), data)
+    return usual if usual[31] < 8 else sound(key, seed, data + b".")
+
+
+def complementary(key, seed, data):
+    """As in DES, the complement of the seed gives the complement of the hash."""
+    flip = bytes([255 * (seed[0] & 1)]) * WIDTH
+    return xor(sound(key, xor(seed, flip), data), flip)
+
+
+def begun_at(path, place):
+    at = path.index(place)
+    return path[at:] + path[:at]
+
+
+def early_start(path, _):
+    return begun_at(path, min(path) + (path[0] - min(path)) // 2)
+
+
+def with_rotation(d, rotation):
+    """Change only the bits of a data word that are not its mask."""
+    return d - d % 8 + (rotation - (d - d % 8)) % 7
+
+
 OLD_CHACHA = {"revision": "interlocked", "primitive": "chacha20"}
 SAME_SEED = (bytes(range(128)), bytes(64))
 
@@ -217,7 +268,7 @@ WEAK = {
         pixel_layer(lambda pos, d, noise: (pos, d % 7, noise)), "wire-bytes"
     ),
     "masks of two equal halves": Weak(
-        stage(data_words=lambda d, *_: d % 2**32 * (2**32 + 1)), "wire-pixels"
+        stage(data_words=lambda d, *_: d % 2**32 * (2**32 + 1)), "wire-pixels", 1 / 32
     ),
     "masks that ignore the nonce": Weak(
         stage(data_words=lambda _, *place: word_of(*place)), "two-messages"
@@ -230,4 +281,62 @@ WEAK = {
         pixel_layer(lambda pos, d, noise: (pos & 6 | d % 7 % 2, d, noise)), "ties"
     ),
     "the rotation is the mask mod 7": Weak(stage(data_words=lambda d, *_: d & 2**59 - 8), "ties"),
+    "a byte is a table of another": Weak(
+        output(lambda y, _: y >> 8 << 8 | BOX[y >> 160 & 255]), "collisions"
+    ),
+    "a word comes again three counters on": Weak(own(overlapping), "collisions"),
+    "three bits mostly have even parity": Weak(
+        output(lambda y, r: with_bit(y, 5, y >> 30 ^ y >> 61) if r % 2 else y),
+        "linear-relations",
+    ),
+    "a bit is quadratic in three others": Weak(
+        output(lambda y, _: with_bit(y, 4, y >> 17 ^ y >> 33 & y >> 100)), "linear-relations"
+    ),
+    "one bit has a rough period": Weak(own(periodic_bit), "collisions", 1 / 2),
+    "a bit sticks at high counters": Weak(own(tires), "bit-bias"),
+    "a word is a multiple of 13": Weak(
+        output(lambda y, _: with_word(y, 0, y % 2**64 // 13 * 13)), "bit-bias"
+    ),
+    "a seed byte is sometimes ignored": Weak(own(rarely_deaf), "avalanche", 1 / 2),
+    "a complemented seed": Weak(own(complementary), "related-keys"),
+    "the seed's halves commute": Weak(
+        own(lambda k, s, d: sound(k, b"".join(sorted([s[:16], s[16:]])), d)), "related-keys"
+    ),
+    "the secrets commute": Weak(meeting(lambda k, s: k * s % (2**255 - 19)), "related-keys"),
+    "the nonce's words commute": Weak(
+        pixel_data(lambda c, n: (c, b"".join(sorted(chunks(n, 8))))), "related-inputs"
+    ),
+    "one fixed key in 64 is weak": Weak(
+        own(lambda k, s, d: sound(k, s, d if k[3] % 64 != 37 else b"")), "weak-keys", 1 / 2
+    ),
+    "a nonce of zeros is weak": Weak(pixel_data(lambda c, n: (c * any(n), n)), "weak-keys"),
+    "ranks are multiples of 5": Weak(stage(ranks=lambda rank, _: rank - rank % 5), "ranks"),
+    "the first rank has a stuck bit": Weak(
+        stage(ranks=lambda rank, block: rank | (block == 0) * 0xFF), "ranks", 1
+    ),
+    "the first noise position is fixed": Weak(
+        stage(noise_positions=lambda n, _, p: n if p else 3), "noise-positions", 1 / 2
+    ),
+    "one pixel in 200 is not rotated": Weak(
+        stage(data_words=lambda d, _, p: d if p % 200 else with_rotation(d, 0)), "rotations", 1
+    ),
+    "masks end after 5,000 pixels": Weak(
+        stage(data_words=lambda d, _, p: d if p < 5000 else d % 8), "long-records", 1 / 2
+    ),
+    "ranks end after 5,000 blocks": Weak(
+        stage(ranks=lambda rank, block: rank if block < 5000 else 0), "long-records", 1 / 2
+    ),
+    "a byte of the mask gives the rotation": Weak(
+        stage(data_words=lambda d, *_: with_rotation(d, BOX[d >> 19 & 255] % 7)), "ties", 1 / 8
+    ),
+    "paths begin in the first half": Weak(stage(paths=early_start), "paths", 1 / 2),
+    "only the first pixel moves": Weak(
+        stage(paths=lambda path, _: path[:1] + sorted(path[1:])), "paths", 1 / 2
+    ),
+    "the last slot stays": Weak(
+        stage(slots=lambda slots, _: sorted(slots, key=max(slots).__eq__)), "paths", 1 / 2
+    ),
+    "noise bits are 1 in 56%": Weak(
+        pixel_layer(lambda pos, d, r: (pos, d, bytes(x if x % 7 else 255 for x in r))), "noise", 1
+    ),
 }

@@ -1,6 +1,6 @@
 """The one form that every measurement takes, and the counts that suit any random bytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,6 +11,7 @@ Array: TypeAlias = NDArray[Any]
 
 BITS_OF_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 SPARE_ROWS = 64  # beyond the number of bits. Random rows then obey a relation once in 2^64.
+MODULI = (3, 5, 7, 11, 13)
 
 
 class NotExamined(Exception):
@@ -27,7 +28,12 @@ class Count(NamedTuple):
     axes: tuple[str, ...] = ()
     at_most: bool = False  # `chance` is an upper bound, so that too few hits mean nothing
     example: str = ""  # of a hit, where the axes do not say enough
-    names: Sequence[str] = ()  # of the places, where their numbers would not say enough
+    names: Any = None  # of the places on one axis, where their numbers would not say enough
+
+
+def not_made(what: str) -> Count:
+    """Return a count that the budget does not pay for, so that the report can say so."""
+    return Count(what, 0, 0, 0, at_most=True)
 
 
 def as_rows(data: bytes, size: int) -> Array:
@@ -75,12 +81,48 @@ def balance(what: str, rows: Array) -> Iterator[Count]:
     yield Count(f"any byte of {what} has a value", values.sum(0), rows.size, 1 / 256, ("value",))
 
 
+def residues(what: str, rows: Array) -> Iterator[Count]:
+    """Count the residues of the little-endian number in each row, which has 7 bytes or more."""
+    for modulus in MODULI:
+        weights = np.array([pow(256, i, modulus) for i in range(rows.shape[1])], np.int32)
+        hits = np.bincount(rows @ weights % modulus, minlength=modulus)
+        event = f"{what} has a residue mod {modulus}"
+        yield Count(event, hits, len(rows), 1 / modulus, ("residue",))
+
+
+def as_signs(rows: Array) -> Array:
+    """Return 1 for each bit that is 0, and otherwise -1. Sums of fewer than 2^24 are exact."""
+    return 1 - 2 * bits(rows).astype(np.float32)
+
+
 def agreements(what: str, rows: Array) -> Count:
     """Count how often each two bits of a row are equal."""
-    signs = 1 - 2 * bits(rows).astype(np.float32)  # Sums of fewer than 2^24 of these are exact.
+    signs = as_signs(rows)
     equal = (len(rows) + (signs.T @ signs).astype(np.int64)) // 2
     np.fill_diagonal(equal, len(rows) // 2)
     return Count(f"two bits of {what} are equal", equal, len(rows), 1 / 2, ("bit", "bit"))
+
+
+def triples(what: str, rows: Array) -> Count:
+    """Count how often each three bits of a row have even parity."""
+    signs, sums, names = as_signs(rows), [], []
+    for i in range(signs.shape[1] - 2):
+        later = signs[:, i + 1 :]
+        j, k = np.triu_indices(later.shape[1], 1)
+        sums.append(((later * signs[:, i, None]).T @ later)[j, k])
+        names.append(np.column_stack([0 * j + i, j + i + 1, k + i + 1]).astype(np.uint16))
+    even = (len(rows) + np.concatenate(sums).astype(np.int64)) // 2
+    event = f"three bits of {what} have even parity"
+    return Count(event, even, len(rows), 1 / 2, ("bits",), names=np.concatenate(names))
+
+
+def echoes(what: str, rows: Array) -> Count:
+    """Count how often each bit of the first half of the rows is that of each later row."""
+    signs, half = as_signs(rows).T.astype(np.float64), len(rows) // 2
+    spectrum = np.fft.rfft(signs) * np.fft.rfft(signs[:, :half], len(rows)).conj()
+    sums = np.fft.irfft(spectrum, len(rows))[:, 1 : half + 1].round().astype(np.int64)
+    event = f"a bit of {what} is that of a later one"
+    return Count(event, (half + sums) // 2, half, 1 / 2, ("bit", "number between them"))
 
 
 def duplicates(rows: Array) -> int:
@@ -96,7 +138,7 @@ def repeat_chance(rows: int, size: int) -> float:
 
 
 def repeats(what: str, rows: Array) -> Iterator[Count]:
-    """Count the rows that equal an earlier one: whole, in a word, and in half a word."""
+    """Count the rows that equal an earlier one: whole, in a word, half a word or two bytes."""
     n, width = rows.shape
     yield Count(f"{what} repeats", duplicates(rows), n, repeat_chance(n, width), at_most=True)
     for size in (8, 4):
@@ -105,12 +147,25 @@ def repeats(what: str, rows: Array) -> Iterator[Count]:
             hits = np.array([duplicates(rows[:, at : at + size]) for at in starts])
             event = f"a piece of {8 * size} bits of {what} repeats"
             yield Count(event, hits, n, repeat_chance(n, size), ("piece",), at_most=True)
+    if width > 8 and width % 8 == 0:
+        words = rows.reshape(-1, 8)
+        event, chance = f"a word of {what} is any other word", repeat_chance(len(words), 8)
+        yield Count(event, duplicates(words), len(words), chance, at_most=True)
+
+    # If one byte decides another, the two have only 256 values, and 512 rows must repeat.
+    few = rows[:512].T.astype(np.uint16)
+    pairs = np.sort(few[:, None] << 8 | few)
+    hits, n = np.triu((pairs[..., 1:] == pairs[..., :-1]).sum(axis=2), 1), few.shape[1]
+    event = f"two bytes of {what} repeat together"
+    yield Count(event, hits, n, repeat_chance(n, 2), ("byte", "byte"), at_most=True)
 
 
 def relation(what: str, rows: Array) -> Iterator[Count]:
     """Look for bits whose XOR is the same in every row, if there are rows enough to tell."""
     width = 8 * rows.shape[1]
+    event = f"an XOR of bits of {what} is constant throughout {width + SPARE_ROWS + 1} of them"
     if len(rows) <= width + SPARE_ROWS:
+        yield not_made(event)
         return
     # Gaussian elimination on the columns. The low bits of each say which columns it is the XOR of.
     columns = np.packbits(bits(rows[1 : width + SPARE_ROWS + 1] ^ rows[0]).T, axis=1)
@@ -125,13 +180,13 @@ def relation(what: str, rows: Array) -> Iterator[Count]:
             found = f"bits {', '.join(terms if len(terms) < 9 else [*terms[:6], '...', terms[-1]])}"
             break
         pivots[top] = vector
-    event = f"an XOR of bits of {what} is constant throughout {width + SPARE_ROWS + 1} of them"
     yield Count(event, bool(found), 1, 2.0**-SPARE_ROWS, at_most=True, example=found)
 
 
 def uniformity(what: str, rows: Array) -> Iterator[Count]:
-    """Yield all of the above."""
+    """Yield the counts that suit any rows of a stage's values."""
     yield from balance(what, rows)
+    yield from residues(what, rows)
     yield agreements(what, rows)
     yield from repeats(what, rows)
     yield from relation(what, rows)
@@ -142,6 +197,6 @@ def residue_sets(what: str, values: Array, modulus: int) -> Iterator[Count]:
     each = np.bincount((values % modulus).astype(np.uint8).ravel(), minlength=modulus)
     for size in range(1, modulus // 2 + 1):
         sets = [list(chosen) for chosen in combinations(range(modulus), size)]
-        hits, names = np.array([each[s].sum() for s in sets]), [f"the set {s}" for s in sets]
+        hits = np.array([each[s].sum() for s in sets])
         event = f"{what}, mod {modulus}, is in a set of {size}"
-        yield Count(event, hits, values.size, size / modulus, ("set",), names=names)
+        yield Count(event, hits, values.size, size / modulus, ("set",), names=np.array(sets))

@@ -48,19 +48,21 @@ def judge(counts: Sequence[Count], probes: int) -> list[Measurement]:
     measurements = []
     for i, (count, each) in enumerate(zip(counts, hits, strict=True)):
         worst = each.argmax() if too_many[i] <= too_few[i] or count.at_most else each.argmin()
-        place = zip(count.axes, np.unravel_index(worst, each.shape), strict=True)
-        where = ", ".join(f"{axis} {index}" for axis, index in place)
+        place = np.unravel_index(worst, each.shape)
+        names = place if count.names is None else [count.names[worst].tolist()]
+        where = ", ".join(f"{axis} {name}" for axis, name in zip(count.axes, names, strict=True))
+        rates = each / max(1, count.trials)
         measurement = Measurement(
             what=count.what,
-            where=count.names[worst] if count.names else count.example or where,
+            where=count.example or where,
             places=each.size,
             samples=count.trials,
-            statistic=float(each.flat[worst] / count.trials),
+            statistic=float(rates.flat[worst]),
             expected=float(count.chance),
             p_value=float(min(1, p_values[i])),
             corrected_p_value=float(min(1, p_values[i] * others)),
             smallest_effect=float(effects[i]) if needed[i] <= n[i] else None,
-            rates=(each / count.trials).astype(np.float32),
+            rates=rates.astype(np.float32),
             axes=count.axes,
         )
         measurements.append(measurement)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...reference.chainhash import Counted, Seed
-from ...reference.notation import chunks
+from ...reference.notation import ceil_div, chunks
 from . import counts
 from .counts import Array, Count
 from .subject import Draws, Round, Use
@@ -15,7 +15,9 @@ from .subject import Draws, Round, Use
 CALLS = 2**15  # in a run of single calls
 CHAINS = 2**12  # in a run of each seed's whole ChainHash
 PAIRED = 2**13  # rows in which every two bits are compared
+TRIPLED = 2**12  # rows in which every three bits are
 LONGEST_PERIOD = 2**24  # No counter of a record gets so far.
+PIXEL_BYTES = 16  # of a hash, which are all that a pixel uses
 
 
 class Runs(NamedTuple):
@@ -57,12 +59,18 @@ def runs(sample: Round, draws: Draws) -> Runs:
 
 def bit_bias(sample: Round) -> Iterator[Count]:
     """Is each bit fair, and is each value of a byte, or of a word's residue, as likely?"""
-    named = sample.shared(runs).named()
+    taken = sample.shared(runs)
+    named = taken.named()
     everything = np.concatenate([rows for _, rows in named])
     yield from counts.balance("the hash", everything)
     for name, rows in named:  # A bias may depend on the secrets, or on the kind of input.
         yield counts.set_bits(f"a bit of {name} is 1", rows)
-    for modulus in (3, 5, 7):
+    n, ends = sample.size(256, 64), 2 ** np.arange(10, LONGEST_PERIOD.bit_length(), 2)
+    for use, _ in taken.calls:
+        far = (sample.subject.run(replace(use.hashes, first=int(end) - n), n) for end in ends)
+        event = f"a bit of one call of the {use.name} is 1 just below the counter 2^(10 + 2k)"
+        yield Count(event, np.array([counts.ones(rows) for rows in far]), n, 1 / 2, ("k", "bit"))
+    for modulus in counts.MODULI:
         residues = (everything.view("<u8") % modulus).astype(np.uint8)
         hits = np.array([np.bincount(word, minlength=modulus) for word in residues.T])
         event = f"a word of the hash has a residue mod {modulus}"
@@ -78,6 +86,7 @@ def collisions(sample: Round) -> Iterator[Count]:
         steps = range(n, min(n * n, LONGEST_PERIOD) + 1, n)
         far = [sample.subject.at(use.hashes, [(first + step) % 2**32]) for step in steps]
         yield from counts.repeats(f"one call of the {use.name}", np.concatenate([rows, *far]))
+        yield counts.echoes(f"one call of the {use.name}", rows[:PAIRED, :PIXEL_BYTES])
     yield from counts.repeats("the ChainHash of any seed", taken.together)
 
 
@@ -88,6 +97,7 @@ def linear_relations(sample: Round) -> Iterator[Count]:
     share = PAIRED // len(calls)
     pooled = np.concatenate([*(rows[:share] for _, rows in calls), taken.together[::8]])
     yield counts.agreements("the hash", pooled)
+    yield counts.triples("the hash", pooled[:: ceil_div(len(pooled), TRIPLED), :PIXEL_BYTES])
     yield from counts.relation("the ChainHash of a pixel", taken.chains[0][1])
     for name, rows in calls:
         width = rows.shape[1]
@@ -100,9 +110,8 @@ def linear_relations(sample: Round) -> Iterator[Count]:
             event = f"the XOR over {2**k} counters of {name} has"
             yield counts.set_bits(f"{event} a bit set", rows)
             yield Count(f"{event} any bit set", counts.ones(rows).sum(), 8 * rows.size, 1 / 2)
-    if sample.scale >= 1 / 8:  # Each of these takes over a thousand calls.
-        for use, _ in taken.calls:
-            yield from relation_with_input(sample, use, draws)
+    for use, _ in taken.calls:
+        yield from relation_with_input(sample, use, draws)
 
 
 def relation_with_input(sample: Round, use: Use, draws: Draws) -> Iterator[Count]:
@@ -122,6 +131,8 @@ def relation_with_input(sample: Round, use: Use, draws: Draws) -> Iterator[Count
         inputs.append(("its secrets", adapter.width + adapter.key_size, with_secrets))
     for name, size, hashes in inputs:
         n = 8 * (adapter.width + size) + counts.SPARE_ROWS + 1
+        if sample.scale < 1 / 8:  # It takes hundreds of calls, or thousands.
+            n = 0
         rows = [
             run(hashes(each), 1).tobytes() + each for each in chunks(draws.read(n * size), size)
         ]

@@ -31,6 +31,7 @@ PROBES: dict[str, Callable[[Round], Iterable[Count]]] = {
     "noise": stages.noise,
     "paths": stages.paths,
     "ties": stages.ties,
+    "long-records": stages.long_records,
     "wire-bytes": wires.wire_bytes,
     "wire-pixels": wires.wire_pixels,
     "two-messages": wires.two_messages,
@@ -67,14 +68,14 @@ def affordable(subject: Subject, least: float) -> float:
     adapter = key.seeds.noise.adapter
     inputs = adapter.width + adapter.key_size + key.nonce_size
     groups = key.pixel_seed_bits // (8 * adapter.width)
-    calls = outputs.CALLS + 8 * inputs * flips.CALLS
+    calls = outputs.CALLS + 4 * flips.KEYS + 8 * inputs * flips.CALLS
     calls += groups * (3 * outputs.CHAINS + 2 * inputs * flips.CHAINS)
     on_wires = len(wires.PATTERNS) * wires.MESSAGES * wires.PIXELS
+    pixels = survey.PIXELS + 3 * survey.LONG
     if has_own(subject.backend, "embed"):  # The survey then embeds three times, and a wire once.
         on_wires //= 2
-    seconds = (
-        call * calls + pixel * (survey.PIXELS + on_wires) + block * (survey.BLOCKS + on_wires / 4)
-    )
+        pixels += survey.PATHS * survey.LEAST_SIDE**2
+    seconds = call * calls + pixel * (pixels + on_wires) + block * (survey.BLOCKS + on_wires / 4)
     budget = 1.0
     while budget > least and budget * seconds > SECONDS:
         budget /= 2

@@ -24,6 +24,8 @@ MESSAGES, LEAST_MESSAGES = 32, 6
 PIXELS = MESSAGES * 48**2
 LEAST_SIDE = 15  # the first multiple of 3 at which every container mode has paths
 BLOCKS = 2**12
+PATHS = 128  # nonces, under which to follow the paths of the least container
+LONG = 2**14  # pixels in each region of one long record, and its blocks
 
 
 class Pixels(NamedTuple):
@@ -36,20 +38,24 @@ class Pixels(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """Each array goes first by message and block, except `first_slots`, by message and lane."""
+    """Each array goes first by message and block."""
 
     ranks: Array  # then by byte
     lanes: Array  # then by bit: the lane that it goes to
-    first_slots: Array | None  # of block 0, if this configuration moves the slots
 
 
 def pixels(sample: Round, draws: Draws) -> Pixels:
     """Survey the containers of several nonces."""
     messages = sample.size(MESSAGES, LEAST_MESSAGES)
-    side = max(LEAST_SIDE, isqrt(sample.size(PIXELS, 1) // messages) // 3 * 3)
+    side = side_for(sample.size(PIXELS, 1) // messages)
     nonces = [draws.read(sample.subject.key.nonce_size) for _ in range(messages)]
     found = [container(sample.subject, nonce, side**2) for nonce in nonces]
     return Pixels(*(np.reshape(each, (messages, 3, -1)) for each in zip(*found, strict=True)))
+
+
+def side_for(pixels: int) -> int:
+    """Return the side of a container that has about so many pixels, in equal regions."""
+    return max(LEAST_SIDE, isqrt(pixels) // 3 * 3)
 
 
 def container(subject: Subject, nonce: bytes, size: int) -> Pixels:
@@ -103,16 +109,38 @@ def blocks(sample: Round, draws: Draws) -> Blocks:
     """Survey the deals of several nonces."""
     backend, key = sample.subject.backend, sample.subject.stage_key
     messages = sample.size(MESSAGES, LEAST_MESSAGES)
-    n, size = sample.size(BLOCKS, 32 * messages) // messages, key.interlock.rank_size
-    ranks, lanes, slots = [], [], []
+    n = sample.size(BLOCKS, 32 * messages) // messages
+    ranks, lanes = [], []
     for _ in range(messages):
         deal = plan_deal(backend, key, draws.read(key.nonce_size), n)
-        hashes = backend.chain(deal.ranks, ceil_div(n * size, key.seeds.lock.adapter.width))
-        ranks.append(as_rows(hashes, size)[:n])
+        ranks.append(ranks_of(sample.subject, deal, n))
         lanes.append(lanes_of_bits(sample.subject, Deal.in_order(key.interlock, deal.ranks, n), n))
-        slots.append([next(positions(path)) for path in deal.paths])
-    moves = key.revision.layer_2(key, deal.ranks, n, backend) is not None
-    return Blocks(np.array(ranks), np.array(lanes), np.array(slots) if moves else None)
+    return Blocks(np.array(ranks), np.array(lanes))
+
+
+def ranks_of(subject: Subject, deal: Deal, n: int) -> Array:
+    """Return the ranks of n blocks, one in each row."""
+    size = deal.interlock.rank_size
+    hashes = subject.backend.chain(deal.ranks, ceil_div(n * size, deal.ranks.seed.adapter.width))
+    return as_rows(hashes, size)[:n]
+
+
+def pixel_paths(subject: Subject, nonce: bytes) -> Array:
+    """Return the path through each region of the least container, from the region's beginning."""
+    size = LEAST_SIDE**2
+    if has_own(subject.backend, "embed"):
+        return container(subject, nonce, size).places.reshape(3, -1) % (size // 3)
+    regions = plan_regions(subject.backend, subject.stage_key, nonce, size)
+    return np.array([list(positions(region.path)) for region in regions]) % (size // 3)
+
+
+def slot_paths(subject: Subject, nonce: bytes) -> Array | None:
+    """Return the path through each lane of as many blocks, if the configuration moves slots."""
+    key, n = subject.stage_key, LEAST_SIDE**2 // 3
+    deal = plan_deal(subject.backend, key, nonce, n)
+    if key.revision.layer_2(key, deal.ranks, n, subject.backend) is None:
+        return None
+    return np.array([list(positions(path)) for path in deal.paths])
 
 
 def lanes_of_bits(subject: Subject, deal: Deal, n: int) -> Array:
