@@ -83,7 +83,8 @@ def test_rounds_under_constant_secrets_do_not_repeat_each_other():
 def test_real_paths_keep_well_within_their_bounds(mode):
     report = lab.probe(lab.Cipher(container_mode=mode), budget=8, only="paths")
     for m in report.probes["paths"].measurements:
-        assert m.statistic < {stages.ONE_PLACE: 0.035, stages.ONE_HALF: 0.58}[m.expected], m
+        most = {stages.ONE_PLACE: 0.035, stages.ONE_HALF: 0.58}.get(m.expected, 0)
+        assert m.statistic <= most, m  # No whole path repeats.
 
 
 @pytest.mark.long

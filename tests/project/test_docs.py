@@ -19,7 +19,7 @@ def examples(page):
 
 # Each of these takes seconds, and the tests of its command do the same with less.
 SLOW = r"(?m)^itbref (audit +#|puzzle calibrate|vectors check --backend|.*--png|.*--only masks)"
-SLOW += "|own_backend"
+SLOW += "|own_backend|^itbref probe --revision"
 
 # Left out are the commands that install, test or benchmark the project itself.
 EXAMPLES = [

@@ -191,6 +191,10 @@ def early_start(path, _):
     return begun_at(path, min(path) + (path[0] - min(path)) // 2)
 
 
+def ones_of_mask(d):
+    return (d >> 3 & 2**56 - 1).bit_count()
+
+
 def with_rotation(d, rotation):
     """Change only the bits of a data word that are not its mask."""
     return d - d % 8 + (rotation - (d - d % 8)) % 7
@@ -335,6 +339,18 @@ WEAK = {
     ),
     "the last slot stays": Weak(
         stage(slots=lambda slots, _: sorted(slots, key=max(slots).__eq__)), "paths", 1 / 2
+    ),
+    "two bytes are never equal": Weak(
+        output(lambda y, _: y ^ (y & 255 == y >> 8 & 255)), "linear-relations", 1
+    ),
+    "a mask never has 28 ones": Weak(
+        stage(data_words=lambda d, *_: d ^ (ones_of_mask(d) == 28) << 3 + d % 53), "masks"
+    ),
+    "the mask's parity gives the rotation's": Weak(
+        stage(data_words=lambda d, *_: with_rotation(d, d % 7 & 6 | ones_of_mask(d) % 2)), "ties"
+    ),
+    "slots have 16 orders": Weak(
+        stage(slots=lambda s, _: Random(s[0] % 16).sample(sorted(s), len(s))), "paths"
     ),
     "noise bits are 1 in 56%": Weak(
         pixel_layer(lambda pos, d, r: (pos, d, bytes(x if x % 7 else 255 for x in r))), "noise", 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from math import comb
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -103,6 +104,25 @@ def agreements(what: str, rows: Array) -> Count:
     return Count(f"two bits of {what} are equal", equal, len(rows), 1 / 2, ("bit", "bit"))
 
 
+def equal_bytes(what: str, rows: Array) -> Count:
+    """Count how often each two bytes of a row are equal."""
+    pairs = np.array(list(combinations(range(rows.shape[1]), 2)))
+    columns = np.ascontiguousarray(rows.T)
+    hits = np.array([np.count_nonzero(columns[i] == columns[j]) for i, j in pairs])
+    event = f"two bytes of {what} are equal"
+    return Count(event, hits, len(rows), 1 / 256, ("bytes",), names=pairs)
+
+
+def weights(what: str, rows: Array) -> Iterator[Count]:
+    """Count the rows in which nearly half of the bits are set."""
+    width = 8 * rows.shape[1]
+    distance = abs(bits(rows).sum(axis=1, dtype=np.int64) - width // 2)
+    for most in (0, 2, 8):
+        chance = sum(comb(width, width // 2 + d) for d in range(-most, most + 1)) / 2**width
+        event = f"the number of ones in {what} is within {most} of half"
+        yield Count(event, np.count_nonzero(distance <= most), len(rows), chance)
+
+
 def triples(what: str, rows: Array) -> Count:
     """Count how often each three bits of a row have even parity."""
     signs, sums, names = as_signs(rows), [], []
@@ -187,7 +207,9 @@ def uniformity(what: str, rows: Array) -> Iterator[Count]:
     """Yield the counts that suit any rows of a stage's values."""
     yield from balance(what, rows)
     yield from residues(what, rows)
+    yield from weights(what, rows)
     yield agreements(what, rows)
+    yield equal_bytes(what, rows)
     yield from repeats(what, rows)
     yield from relation(what, rows)
 

@@ -63,6 +63,7 @@ def bit_bias(sample: Round) -> Iterator[Count]:
     named = taken.named()
     everything = np.concatenate([rows for _, rows in named])
     yield from counts.balance("the hash", everything)
+    yield from counts.weights("the hash", everything)
     for name, rows in named:  # A bias may depend on the secrets, or on the kind of input.
         yield counts.set_bits(f"a bit of {name} is 1", rows)
     n, ends = sample.size(256, 64), 2 ** np.arange(10, LONGEST_PERIOD.bit_length(), 2)
@@ -97,6 +98,7 @@ def linear_relations(sample: Round) -> Iterator[Count]:
     share = PAIRED // len(calls)
     pooled = np.concatenate([*(rows[:share] for _, rows in calls), taken.together[::8]])
     yield counts.agreements("the hash", pooled)
+    yield counts.equal_bytes("the hash", pooled)
     yield counts.triples("the hash", pooled[:: ceil_div(len(pooled), TRIPLED), :PIXEL_BYTES])
     yield from counts.relation("the ChainHash of a pixel", taken.chains[0][1])
     for name, rows in calls:

@@ -16,6 +16,7 @@ from .subject import Round
 # A path's parts are uneven, so its places are only nearly uniform. These bound the chance that a
 # given p goes to one of 75 places, or into one half of them, with room to spare.
 ONE_PLACE, ONE_HALF = 1 / 20, 3 / 5
+ONE_PATH = 2**-16  # likewise for a whole path, of which there are at least 4! × 18^4
 
 # Every key ties a pixel's rotation to its mask, faintly (Frozen 17, note 11). A sample that saw
 # that only now and then would make the verdict a matter of luck. So below a budget at which it is
@@ -125,6 +126,11 @@ def paths(sample: Round) -> Iterator[Count]:
     slots = [survey.slot_paths(subject, nonce) for nonce in nonces]
     if slots[0] is not None:
         yield from placing("a block", "lane", np.array(slots))
+        # Layers I and II are on, so there are many more paths than starting points.
+        for part, each in ("region", places), ("lane", np.array(slots)):
+            hits = np.array([counts.duplicates(each[:, i].astype(np.uint8)) for i in range(3)])
+            event = f"a {part} has the whole path that it had under another nonce"
+            yield Count(event, hits, len(each), len(each) * ONE_PATH, (part,), at_most=True)
 
 
 def placing(what: str, part: str, places: Array) -> Iterator[Count]:
@@ -167,6 +173,7 @@ def ties(sample: Round) -> Iterator[Count]:
         else int(FEW_PIXELS * sample.scale / max(1, sample.budget))
     )
     rows = counts.as_bytes(mask, PIXEL_PAYLOAD)
+    is_odd = counts.bits(rows).sum(axis=1) % 2 == 1
     for name, values, k in ("rotation", rot, 7), ("noise position", pos, 8):
         for factor in range(k - 1, 0, -1):
             combined = mask[:few] + factor * values[:few].astype(np.uint64)
@@ -176,6 +183,9 @@ def ties(sample: Round) -> Iterator[Count]:
         event = f"a bit of the mask tells whether the {name} has a value"
         hits = without + with_value.sum(axis=0) - with_value
         yield Count(event, hits, len(rows), 1 / 2, ("value", "bit"))
+        hits = np.array([np.count_nonzero(is_odd == (values == value)) for value in range(k)])
+        event = f"the mask's parity tells whether the {name} has a value"
+        yield Count(event, hits, len(rows), 1 / 2, ("value",))
         cells = [np.bincount(k * byte.astype(int) + values, minlength=256 * k) for byte in rows.T]
         event, axes = f"a byte of the mask and a {name} come together", ("byte", "pair of values")
         yield Count(event, np.array(cells), len(rows), 1 / (256 * k), axes)
