@@ -121,11 +121,11 @@ def relation_with_input(sample: Round, use: Use, draws: Draws) -> Iterator[Count
     head, seed, run = use.hashes.head, use.hashes.seed, sample.subject.run
     adapter = seed.adapter
 
-    def with_data(data: bytes) -> Counted:
-        return Counted.starting_with(seed, head + data, len(head))
+    def with_data(value: bytes) -> Counted:
+        return Counted.starting_with(seed, head + value, len(head))
 
-    def with_secrets(secrets: bytes) -> Counted:
-        other = Seed(adapter, secrets[adapter.width :], secrets[: adapter.width])
+    def with_secrets(value: bytes) -> Counted:
+        other = Seed(adapter, value[adapter.width :], value[: adapter.width])
         return replace(use.hashes, seed=other)
 
     inputs = [("its data", 4 + len(use.hashes.tail), with_data)]

@@ -131,7 +131,7 @@ def pixel_paths(subject: Subject, nonce: bytes) -> Array:
     if has_own(subject.backend, "embed"):
         return container(subject, nonce, size).places.reshape(3, -1) % (size // 3)
     regions = plan_regions(subject.backend, subject.stage_key, nonce, size)
-    return np.array([list(positions(region.path)) for region in regions]) % (size // 3)
+    return np.array([[at % (size // 3) for at in positions(region.path)] for region in regions])
 
 
 def slot_paths(subject: Subject, nonce: bytes) -> Array | None:

@@ -61,7 +61,7 @@ def two_messages(sample: Round) -> Iterator[Count]:
         changes = np.concatenate(messages[1:] ^ messages[:-1])
         yield from counts.balance(f"the XOR of two messages' pixels under {name}", changes)
         yield repeated_pixels(
-            f"a pixel under {name} is another of any message", np.vstack(messages)
+            f"a pixel under {name} is another of any message", np.concatenate(messages)
         )
     taken = sample.shared(survey.pixels)
     for what, values, k in (
