@@ -67,7 +67,7 @@ def round_trip(itbref, size):
 def check_native(itbref):
     assert "portable   usable" in run(itbref, "backends").stdout
     assert round_trip(itbref, 5_000_000) == ["", "", ""]
-    assert run(itbref, "vectors", "check").stdout.endswith(" passed, 0 failed\n")
+    assert re.search(r"Total: [1-9]\d* passed, 0 failed", run(itbref, "vectors", "check").stdout)
 
 
 def test_the_wheel_is_abi3_and_typed_and_carries_the_vectors(built):
