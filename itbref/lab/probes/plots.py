@@ -28,7 +28,7 @@ def panel(axes: Axes, m: Measurement, colour: str) -> None:
         reach = max(6 * deviation, abs(m.statistic - m.expected))
         low, high = m.expected - reach, m.expected + reach
         image = axes.imshow(m.rates, "coolwarm", vmin=low, vmax=high, aspect="auto")
-        axes.figure.colorbar(image, ax=axes, label="rate")
+        axes.figure.colorbar(image, ax=axes, label="rate").ax.set_ylim(max(0, low), min(1, high))
         if m.flagged:
             row, column = np.unravel_index(abs(m.rates - m.statistic).argmin(), m.rates.shape)
             axes.plot(
@@ -60,7 +60,7 @@ def overview(results: Mapping[str, ProbeResult]) -> Figure:
             shown = next((m for m in result.leading if m.axes), result.leading[0])
             text = f"{shown.what} (n={shown.samples:,})"
             panel(axes, shown, colour)
-        axes.set_title(f"{name}: {result.verdict}\n{fill(text, 62)}", fontsize=9, color=colour)
+        axes.set_title(f"{name}: {result.verdict}\n{fill(text, 54)}", fontsize=9, color=colour)
     figure.suptitle(
         "The solid line is the ideal rate. A true rate at the dotted line would be flagged."
     )
