@@ -7,7 +7,7 @@ from math import isqrt
 from .._harness.forging import unchecked
 from .._harness.running import seal
 from .._vectors import check_file, own_folder
-from .._vectors.boundaries import MAC, PAST_16_BITS, entry, side_of, smallest
+from .._vectors.boundaries import MAC, PAST_16_BITS, entry, key_with, side_of, smallest
 from .._vectors.cases import Case
 from ..backend.selection import select
 from ..errors import BackendError
@@ -18,6 +18,8 @@ from ..reference.revisions import Revision
 from ..reference.stages import REFERENCE, Backend
 
 QUICKEST = "siphash24"  # in most ports, which have no AES instructions
+
+CHUNK = 20_000  # bytes, in the long stream
 
 NO_C = "it needs a C backend, and itbref has none here"
 
@@ -54,6 +56,15 @@ def ramp(revision: Revision, primitive: str) -> Iterator[Case]:
     for length in (2**17, PAST_16_BITS, 2**24 + 1000):
         fault = "keeps a length, or a position in the container, in 24 bits"
         yield entry("counters-24", f"length-{length}", fault, length, **settings)
+
+
+def long_stream(revision: Revision, primitive: str) -> Iterator[Case]:
+    """Yield a stream whose offset goes past 2^24 pixels, which is a wire of 128 MiB."""
+    if revision.has_streams:  # The barrier fill makes pixels at half the cost of content.
+        settings = smallest(revision, primitive, mac=MAC, barrier_fill=32, content="00")
+        length = CHUNK * (2**24 // side_of(key_with(revision, settings), CHUNK) ** 2 + 2)
+        fault = "keeps a stream's offset in 24 bits"
+        yield entry("counters-24", "offset-2^24", fault, length, CHUNK, **settings)
 
 
 def over_the_limit(key: CoreKey, is_stream: bool, backend: Backend) -> bytes:

@@ -109,7 +109,8 @@ def made_when_asked() -> Iterator[Item]:
     for name, revision in REVISIONS.items():
         topic = Topic(WIRE_SCHEMAS[name], "cases", revision)
         yield item(name, "random", "fresh-wires", partial(fresh_wires, topic, revision))
-        for each in large.ramp(revision, large.QUICKEST):
+        quickest = revision, large.QUICKEST
+        for each in (*large.ramp(*quickest), *large.long_stream(*quickest)):
             asking = partial(
                 put_case, topic._replace(name="digests"), written(each | {"slow": True})
             )

@@ -293,10 +293,6 @@ class Maker:
         yield Trial("limits", "too-many-pixels", DECRYPT, over_the_limit, 2**24)
 
     def long_stream(self) -> Iterator[Trial]:
-        """A stream of more than 2^24 pixels, which is a file of 128 MiB."""
-        if self.revision.has_streams:  # The barrier fill makes pixels at half the cost of content.
-            settings = smallest(self.revision, self.primitive) | {"mac": MAC, "barrier_fill": 32}
-            side = boundaries.side_of(boundaries.key_with(self.revision, settings), 20_000)
-            length = 20_000 * (2**24 // side**2 + 2)
-            stream = boundaries.entry("counters-24", "offset-2^24", "", length, 20_000, **settings)
-            yield from (t._replace(size=2**26) for t in self.entry(stream | {"content": "00"}))
+        """Its work is about four times that of the long record."""
+        for stream in large.long_stream(self.revision, self.primitive):
+            yield from (each._replace(size=2**26) for each in self.entry(stream))

@@ -12,7 +12,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, Self
 
-MAX_LINE = 2**28  # bytes
+MAX_LINE = 2**29  # bytes
 READ_SIZE = 2**20  # as much as a pipe holds
 
 GLANCE = 0.02  # seconds between looks at whether the process has ended

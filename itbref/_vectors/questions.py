@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .._harness.pace import ALLOWED
 from .._harness.port import Port, PortError, Silence
+from .._harness.running import seal
 from .._harness.values import HEX_BYTES, Mismatch, expect_written, shorten, written
 from ..errors import DecryptionError
 from ..reference.chainhash import INPUT_LENGTHS
@@ -137,9 +138,9 @@ def questions(topic: Topic, case: Case, backend: Backend) -> Iterator[Question]:
 def spelt_out(entry: Case, revision: Revision, backend: Backend) -> Case:
     """Return a case with the key and the plaintext of a `digests` entry."""
     key, plaintext, _ = check_wires.described(entry, revision)
-    seed = unhex(entry, "seed") + b"wire"
-    case = key_fields(key) | form_fields(check_wires.chunk_size(entry, revision))
-    wire = check_wires.seal_case(case, backend, key, plaintext, SeededRandom(seed))
+    seed, chunk_size = unhex(entry, "seed") + b"wire", check_wires.chunk_size(entry, revision)
+    case = key_fields(key) | form_fields(chunk_size)
+    wire = seal(backend, key, plaintext, SeededRandom(seed), chunk_size)
     return case | dict(written({"plaintext": plaintext, "random_seed": seed, "wire": wire}))
 
 
