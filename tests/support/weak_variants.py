@@ -272,7 +272,7 @@ WEAK = {
         pixel_layer(lambda pos, d, noise: (pos, d % 7, noise)), "wire-bytes"
     ),
     "masks of two equal halves": Weak(
-        stage(data_words=lambda d, *_: d % 2**32 * (2**32 + 1)), "wire-pixels", 1 / 32
+        stage(data_words=lambda d, *_: d % 2**32 * (2**32 + 1)), "wire-pixels", 1
     ),
     "masks that ignore the nonce": Weak(
         stage(data_words=lambda _, *place: word_of(*place)), "two-messages"
