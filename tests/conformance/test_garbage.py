@@ -1,4 +1,4 @@
-"""Whatever a port answers or a tool writes, the check ends in an outcome, and not in a traceback."""
+"""Whatever a port answers or a tool writes, the check ends in an outcome, not a traceback."""
 
 from contextlib import suppress
 from functools import cache
