@@ -53,6 +53,7 @@ class QuickRandom(SeededRandom):
 def ramp(revision: Revision, primitive: str) -> Iterator[Case]:
     """Yield ever longer records, of which the last has a length past 2^24."""
     settings = smallest(revision, primitive, mac=MAC)
+    settings |= {"container_mode": 3} if revision.container_modes else {}  # It multiplies sizes.
     for length in (2**17, PAST_16_BITS, 2**24 + 1000):
         fault = "keeps a length, or a position in the container, in 24 bits"
         yield entry("counters-24", f"length-{length}", fault, length, **settings)

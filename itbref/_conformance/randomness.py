@@ -14,7 +14,8 @@ SURPRISE = 50  # bits
 WINDOW = 10  # bytes that must never come twice
 EDGE = 16  # bytes at each end of a long part whose positions are tested
 LONGEST, MOST = 2**17, 2**18  # bytes that are kept of one part, and of all of a kind
-LINEAR_BITS = 10_000
+LINEAR_BITS = 1500
+WORD_SIZES = (7, 8)  # that a generator may give at a time. The last serves for 1, 2 and 4 too.
 
 
 class Pool:
@@ -82,11 +83,18 @@ def skewed(data: bytes) -> Iterator[str]:
 def linear(parts: Sequence[bytes], run: Sequence[bytes]) -> Iterator[str]:
     """Look for a linear generator: inside the longest part, and from record to record."""
     longest = max(parts, key=len)
-    for where, data in (("byte", longest[::8]), ("record", bytes(p[0] for p in run if p))):
+    columns = [("word", longest[at::size]) for size in WORD_SIZES for at in range(size)]
+    for where, data in (*columns, ("record", bytes(p[0] for p in run if p))):
         bits = [byte & 1 for byte in data[:LINEAR_BITS]]
         # At most 2^(2L + 1) strings have a linear complexity of L or less.
         if 2 * (order := linear_complexity(bits)) + 1 < len(bits) - SURPRISE:
             yield f"follows from {where} to {where} a linear recurrence of order {order}"
+
+    # Differences of random bytes are random. Those of a congruential generator modulo a power of
+    # two, taken again and again between bytes that are a power of two apart, come close to zero.
+    for _ in range(6):
+        longest = bytes((b - a) % 256 for a, b in zip(longest, longest[256:], strict=False))
+    yield from (f"is congruential: its differences {each}" for each in skewed(longest))
 
 
 def linear_complexity(bits: Sequence[int]) -> int:

@@ -154,7 +154,7 @@ def fresh_wires(topic: Topic, revision: Revision, port: Port) -> Outcome:
     backend, pool = large.checked_backend(revision), Pool()
     settings = smallest(revision, "blake2b512") | {"mac": MAC, "nonce_bits": 512}
     key, spacious = (key_for(revision, "fresh", barrier_fill=b, **settings) for b in (1, 32))
-    jobs = MESSAGES * [(key, None, 1)] + [(spacious, None, 10_000)]
+    jobs = MESSAGES * [(key, None, 1)] + [(spacious, None, 60_000)]
     for start in range(STARTS):
         streams = [(key, 1, RECORDS)] if revision.has_streams and not start else []
         for each, chunk_size, length in [*jobs, *streams]:

@@ -17,9 +17,10 @@ from .._vectors.damage import Forger, damages
 from .._vectors.key_damage import blob_of, broken_key_files
 from .._vectors.requirements import set_name
 from ..reference import frame
-from ..reference.macs import MACS
+from ..reference.macs import MACS, Mac
 from ..reference.outer.parallax import Parallax
 from ..reference.outer.wrapper import Wrapper
+from ..reference.randomness import RandomSource, ScriptedRandom
 from ..reference.reading import reader
 from ..reference.revisions import FROZEN, Revision
 from ..reference.session import Session
@@ -29,9 +30,10 @@ from . import large
 
 ENCRYPT, DECRYPT = "encrypt", "decrypt"
 
-STEPS = 12  # of the container's side
+STEPS = 10  # of the container's side
 MOST_FLOORS = 15
 DRAWS = 60  # records of one length, so that each κ of Layer II comes up
+LONG_LAYERS = 3_700_000  # bytes, whose wire has more than 2^16 blocks of ChaCha20
 CHUNK = 40  # bytes in each record of a damaged stream
 
 # Only a sender chooses a size.
@@ -39,6 +41,10 @@ SENDERS_ONLY = ("floors", "size-steps", "layer-2-edges", "random")
 
 # The damage that is repeated inside the outer layers, through which its error must find its way.
 LAYERED = ("tag-byte-31", "last-byte-cut", "one-more-byte", "two-of-three", "final-twice", "closed")
+
+
+# The damage that a tag would refuse anyway.
+NO_MAC_ONLY = ("header-cut", "side-0", "side-1", "side-past-8-bits", "side-past-15-bits")
 
 
 class Files(NamedTuple):
@@ -109,6 +115,8 @@ class Maker:
         random = self.random(f"key {name}")
         secrets = given["primitive"], given["key_bits"], given["mac"]
         core = seeded_key(random, self.revision, *secrets, **read_settings(given))
+        if core.mac and core.mac.name != MAC:  # That one takes only 32 bytes.
+            core = replace(core, mac=Mac(core.mac.name, random.read(given.get("mac_key", 32))))
         wrapper, *palette = [self.revision.outer_ciphers.get(each) for each in layers or [""]]
         segment, masters = given.get("segment", 11), (random.read(32), random.read(128))
         parallax = Parallax(tuple(filter(None, palette)), segment, masters[0]) if palette else None
@@ -180,7 +188,10 @@ class Maker:
         for number, name in enumerate(islice(cycle(names), max(len(names), 4) + len(ciphers))):
             width = revision.adapters[name].width
             settings: Case = {"primitive": name, "mac": [*MACS, None][number % 4]}
-            settings |= {"nonce_bits": NONCE_BITS[number % 3]}
+            settings |= {
+                "nonce_bits": NONCE_BITS[number % 3],
+                "mac_key": (32, 128)[number // 4 % 2],
+            }
             settings |= {"key_bits": (1024, 2048, 512, seed_sizes(width)[1], 512)[number % 5]}
             settings |= {"barrier_fill": BARRIER_FILLS[number % 6]}
             if revision is FROZEN:
@@ -197,9 +208,22 @@ class Maker:
         if ciphers:
             yield from self.drawn("session", "wrapper-alone", 100, None, layers=ciphers[:1])
             yield from self.drawn("session", "parallax-alone", 1600, 16, layers=["", *ciphers[:3]])
+            # A long frame and a long wire, so that each cipher's counter passes 2^16.
+            long = partial(self.drawn, layers=["chacha20", *ciphers, *ciphers[:3]], segment=4093)
+            for each in long("counters-16", "long-layers", LONG_LAYERS, 2**22):
+                yield each._replace(size=LONG_LAYERS)
+            yield Trial("wrapper", "nonce-of-ones", DECRYPT, self.nonce_of_ones)
         for width in (16, 32, 64):
             if len(same := [n for n in names if revision.adapters[n].width == width]) > 1:
                 yield from self.drawn("wire", f"mixed-{8 * width}", 500, None, primitive=same)
+
+    def nonce_of_ones(self) -> Files:
+        """Return a file in which AES-CTR's counter carries through all its bytes."""
+        session = self.session("ones", ["aescmac"])
+        assert session.wrapper
+        inner = self.control(replace(session, wrapper=None))
+        wrapped = session.wrapper.wrap([inner.data], ScriptedRandom(b"\xff" * 16), self.backend)
+        return Files(self.key_file(session, CHUNK), running.joined(wrapped), inner.plaintext)
 
     def repeats(self) -> Iterator[Trial]:
         """Two runs under one key, with much fill. The random parts of all are then judged."""
@@ -212,49 +236,55 @@ class Maker:
 
     def refusals(self) -> Iterator[Trial]:
         """Each damage, some of it inside the outer layers too, and each broken key file."""
-        revision, random = self.revision, self.random("damage")
-        for layers in [(), ("chacha20", "aescmac", "chacha20", "blake3")][
-            : 1 + revision.has_streams
-        ]:
-            session = self.session("damage", layers)
-            texts = chunks = [random.read(CHUNK) for _ in range(3)]
-            if parallax := session.parallax:
-                encode = partial(
-                    parallax.encode, chunk_size=CHUNK, random=random, backend=self.backend
-                )
-                chunks = [running.joined(encode(reader(text))) for text in texts]
-            forger = Forger(session.core, revision.has_streams, random, self.backend)
-            keys = session.core, forger.without_mac().key
-            controls = {bool(k.mac): self.control(replace(session, core=k)) for k in keys}
-            for each, sealed, damage in damages(forger, chunks):
-                if layers and damage.name not in LAYERED:
-                    continue
-                control, wire = controls[bool(each.key.mac)], damage.wire
-                if session.wrapper:
-                    wire = running.joined(session.wrapper.wrap([wire], random, self.backend))
-                plaintext = b"".join(texts[: len(sealed) // len(chunks[0])])
-                files = Files(
-                    control.key, wire, None if damage.error else plaintext, control=control
-                )
-                name = damage.name + "-in-layers" * bool(layers)
-                yield Trial(damage.requirement, name, DECRYPT, partial(Files._make, files))
-                if damage.name in ("tag-byte-31", "tag-of-record-1") and not layers:
-                    files = files._replace(secret=texts[len(sealed) > CHUNK])
-                    yield Trial("unverified", name, DECRYPT, partial(Files._make, files))
-
-            if session.wrapper and parallax:
-                bare = replace(session, parallax=None)
-                cut = {"cut-body": chunks[0][:-1], "cut-header": chunks[0] + b"\0"}
-                for name, inner in cut.items():
-                    cut[name] = running.seal_file(self.backend, bare, inner, random, 2 * CHUNK)
-                for name, wire in (cut | {"cut-nonce": controls[True].data[:11]}).items():
-                    yield refusal("outer-refusals", name, controls[True].key, wire, controls[True])
-
-        control = self.control(session := self.session("key file"))
-        for name, key, wire in broken_key_files(
-            session.core, self.label, b"x", random, self.backend
-        ):
+        yield from self.damaged(self.session("damage"))
+        if self.revision.outer_ciphers:
+            session = self.session("damage", ("chacha20", "aescmac", "chacha20", "blake3"))
+            yield from self.damaged(session)
+            yield from self.damaged_layers(session)
+        control, random = self.control(session := self.session("key file")), self.random("key file")
+        for name, key, wire in broken_key_files(session.core, self.label, random, self.backend):
             yield refusal("key-file", name, key, wire, control)
+
+    def framed(self, session: Session, text: bytes, random: RandomSource) -> bytes:
+        """Return what the core is given for a plaintext."""
+        if not session.parallax:
+            return text
+        return running.joined(session.parallax.encode(reader(text), CHUNK, random, self.backend))
+
+    def damaged(self, session: Session) -> Iterator[Trial]:
+        """The damage to the records under a key."""
+        random, controls = self.random("damage"), dict[tuple[bool, int], Files]()
+        texts = [random.read(CHUNK) for _ in range(3)]
+        chunks = [self.framed(session, text, random) for text in texts]
+        forger = Forger(session.core, self.revision.has_streams, random, self.backend)
+        for each, sealed, damage in damages(forger, chunks):
+            name, wire, variant = (
+                damage.name,
+                damage.wire,
+                (bool(each.key.mac), each.key.container_mode),
+            )
+            if (session.wrapper and name not in LAYERED) or (each.key.mac and name in NO_MAC_ONLY):
+                continue
+            if session.wrapper:
+                wire = running.joined(session.wrapper.wrap([wire], random, self.backend))
+                name += "-in-layers"
+            if variant not in controls:
+                controls[variant] = self.control(replace(session, core=each.key))
+            control, plaintext = controls[variant], b"".join(texts[: len(sealed) // len(chunks[0])])
+            files = Files(control.key, wire, None if damage.error else plaintext, control=control)
+            yield Trial(damage.requirement, name, DECRYPT, partial(Files._make, files))
+            if name in ("tag-byte-31", "tag-of-record-1"):
+                files = files._replace(secret=texts[len(sealed) > CHUNK])
+                yield Trial("unverified", name, DECRYPT, partial(Files._make, files))
+
+    def damaged_layers(self, session: Session) -> Iterator[Trial]:
+        """Parallax frames that are cut under a right tag, and a wrapper's nonce that is."""
+        random, control = self.random("layers"), self.control(session)
+        frames, bare = self.framed(session, bytes(CHUNK), random), replace(session, parallax=None)
+        for name, inner in (("cut-body", frames[:-1]), ("cut-header", frames + b"\0")):
+            wire = running.seal_file(self.backend, bare, inner, random, 2 * CHUNK)
+            yield refusal("outer-refusals", name, control.key, wire, control)
+        yield refusal("outer-refusals", "cut-nonce", control.key, control.data[:11], control)
 
     def edges(self) -> Iterator[Trial]:
         """The boundaries. Of many floors, those of each seed size take the modes in turn."""
@@ -263,7 +293,9 @@ class Maker:
         if len(floors) > MOST_FLOORS and self.revision.container_modes:
             left_out = [each for n, each in enumerate(floors) if n % 3 != (n // 3 + self.seed) % 3]
             entries = [each for each in entries if each not in left_out]
-        for each in entries:
+        widest = max(self.primitives, key=lambda name: self.revision.adapters[name].width)
+        widest = "blake2b512" if "blake2b512" in self.primitives else widest
+        for each in (*entries, *boundaries.wide_counters(self.revision, widest)):
             yield from self.entry(each)
         if self.revision is FROZEN:
             lengths = [6 * blocks - frame.PREFIX for blocks, _ in boundaries.LAYER_2_EDGES]

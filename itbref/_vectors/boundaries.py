@@ -166,6 +166,24 @@ def counters(revision: Revision, primitive: str) -> Iterator[Case]:
     yield entry("counters-16", "past-16-bits", fault, PAST_16_BITS, **settings, slow=True)
 
 
+def wide_counters(revision: Revision, primitive: str) -> Iterator[Case]:
+    """A record that takes the counter of the wide interlock past 2^16."""
+    for bits in interlocks(revision, primitive)[1:]:
+        settings = smallest(revision, primitive, mac=MAC, interlock=bits, slow=True)
+        length, fault = bits // 8 * 2**16 + 1000, "counts the wide interlock's ranks in 16 bits"
+        yield entry("counters-16", f"past-16-bits-i{bits}", fault, length, **settings)
+
+
+def full_groups(revision: Revision, primitive: str) -> Iterator[Case]:
+    """Records in which a lane has one full group of COBS, and most likely no zero."""
+    settings = smallest(revision, primitive, content="ff", nonce_bits=128)
+    key = key_with(revision, settings)
+    lengths = count(key.interlock.block_size - frame.PREFIX, key.interlock.block_size)
+    length = next(each for each in lengths if lanes_of(key, each)[0] >= cobs.FULL_GROUP)
+    sizes = (20 * length, length) if revision.has_streams else (length, None)
+    yield entry("cobs", "full-group", "ends a lane wrongly after a full group", *sizes, **settings)
+
+
 def entries(revision: Revision, primitive: str, steps: int) -> Iterator[Case]:
     """Yield all of them, with so many steps of the side."""
     yield from frame_edges(revision, primitive)
@@ -175,4 +193,5 @@ def entries(revision: Revision, primitive: str, steps: int) -> Iterator[Case]:
         yield from exact_fits(revision, primitive)
         yield from chunk_edges(revision, primitive)
     yield from layer_1_edges(revision, primitive)
+    yield from full_groups(revision, primitive)
     yield from counters(revision, primitive)

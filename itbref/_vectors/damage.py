@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from .._harness.forging import Exposed, forge
+from .._harness.forging import Exposed, forge, unchecked
 from ..reference.key import CoreKey
 from ..reference.layout import FINAL, NOT_FINAL
 from ..reference.macs import TAG_SIZE
@@ -143,8 +143,11 @@ def bad_headers(forger: Forger, plaintext: bytes) -> Iterator[Damage]:
     yield damage("header-cut", wire[: header - 1], "takes a short header for the end of the input")
     yield damage("side-0", resized(wire, header, 0, 0), "accepts a record of no pixels")
     yield damage("side-1", resized(wire, header, 1, 1), "accepts regions of no pixels")
-    for big in (256 + side, 0x8000 + side):
-        yield damage(f"side-{big}", resized(wire, header, big, big), "reads the side too narrowly")
+    for bits in (8, 15):
+        wider = resized(wire, header, 2**bits + side, 2**bits + side)
+        yield damage(f"side-past-{bits}-bits", wider, "reads the side too narrowly")
+    taller = resized(wire, header, side, 256 + side)
+    yield damage("taller", taller, "does not compare all of V with W, and uses only W")
     if forger.key.mac:
         yield damage("side-3", resized(wire, header, 3, 3), "looks for a tag that has no room")
     else:
@@ -162,6 +165,24 @@ def bad_headers(forger: Forger, plaintext: bytes) -> Iterator[Damage]:
         yield Damage(
             "strict", "one-more-byte", wire + b"\0", None, "ignores what follows a message"
         )
+
+
+def without_paths(forger: Forger, plaintext: bytes) -> Iterator[Damage]:
+    """Records in container mode 3 whose regions are too small for it. The key has no MAC."""
+    _, (record,) = forger.seal(plaintext)
+    for side in (10, 11, 12):
+        wire = resized(bytes(record), len(record.record.header), side, side)
+        yield Damage("header", f"mode-3-side-{side}", wire, "malformed", "allows this side")
+
+
+def small_containers(forger: Forger, plaintext: bytes) -> Iterator[Damage]:
+    """Records below the floor, whose regions lie on both sides of 32 pixels."""
+    _, (record,) = forger.seal(plaintext)
+    for side in (9, 10):
+        fill = forger.key.barrier_fill + side - record.record.side
+        _, (small,) = forger._replace(key=unchecked(forger.key, barrier_fill=fill)).seal(plaintext)
+        fault = "compares a side with the floor, or misplaces n < 32"
+        yield Damage("layer-1-edges", f"below-floor-{side}", bytes(small), None, fault)
 
 
 def rearranged(forger: Forger, chunks: Sequence[bytes]) -> Iterator[Damage]:
@@ -225,13 +246,12 @@ def rearranged(forger: Forger, chunks: Sequence[bytes]) -> Iterator[Damage]:
 
 def damages(forger: Forger, chunks: Sequence[bytes]) -> Iterator[tuple[Forger, bytes, Damage]]:
     """Yield every damage of three chunks, after its forger and its plaintext. The key has a MAC."""
-    for each, make in (
-        (forger, wrong_tags),
-        (forger, changed_fields),
-        (forger, forged_payloads),
-        (forger, bad_headers),
-        (forger.without_mac(), bad_headers),
-    ):
+    makers = [(forger, make) for make in (wrong_tags, changed_fields, forged_payloads, bad_headers)]
+    makers += [(bare := forger.without_mac(), bad_headers)]
+    if forger.key.revision.container_modes:
+        chorded = bare._replace(key=replace(bare.key, container_mode=3))
+        makers += [(chorded, without_paths), (forger, small_containers)]
+    for each, make in makers:
         for damage in make(each, chunks[0]):
             suffix = "" if each.key.mac else "-no-mac"
             yield each, chunks[0], damage._replace(name=damage.name + suffix)

@@ -26,13 +26,13 @@ def blob_of(session: Session, chunk_size: int | None, label: str = "") -> Blob:
 
 
 def broken_key_files(
-    core: CoreKey, label: str, plaintext: bytes, random: RandomSource, backend: Backend
+    core: CoreKey, label: str, random: RandomSource, backend: Backend
 ) -> Iterator[tuple[str, str, bytes]]:
     """Yield the name of a fault, the key file that has it, and a file sealed under that key."""
 
     def both(session: Session) -> tuple[str, bytes]:
         blob = blob_of(session, None, label)
-        return serialise(blob), seal_file(backend, session, plaintext, random, blob.chunk_size)
+        return serialise(blob), seal_file(backend, session, b"plaintext", random, blob.chunk_size)
 
     text, wire = both(Session(core))
     good: Case = json.loads(text)

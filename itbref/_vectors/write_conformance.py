@@ -102,6 +102,7 @@ def digests(revision: Revision) -> Iterator[Case]:
     seen = set()
     for each in (
         *boundaries.entries(revision, PRIMITIVE, STEPS),
+        *boundaries.wide_counters(revision, PRIMITIVE),
         *boundaries.floors(revision, "blake2s"),
         *boundaries.floors(revision, NARROW),
     ):

@@ -123,7 +123,7 @@ def bad_key_files(revision: Revision) -> Iterator[Case]:
     """Files that would open, if their key files were not refused."""
     core = key_for(revision, "bad key files", mac="hmac-blake3", **smallest(revision, "blake2b512"))
     random = SeededRandom(b"bad key files")
-    for name, blob, wire in broken_key_files(core, "", b"plaintext", random, REFERENCE):
+    for name, blob, wire in broken_key_files(core, "", random, REFERENCE):
         case = {"id": f"session-refuse-{name}", "kind": "session", "requirement": "key-file"}
         case["note"] = f"Catches a reader that accepts a key file with this: {name}."
         yield case | {"blob": blob, "wire": wire.hex(), "refused": True}

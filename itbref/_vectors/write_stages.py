@@ -162,17 +162,23 @@ def steps(revision: Revision) -> Iterator[Case]:
 
 
 def tags(revision: Revision) -> Iterator[Case]:
-    """A first record, and later ones on both sides of each width that an offset could have."""
+    """A first record, and later ones beside each width that an offset could have, and long keys."""
     offsets = [0, *(2**bits + step for bits in (8, 16, 24, 31, 32, 48) for step in (-1, 0))]
-    for offset, name, flag in zip(offsets, cycle(MACS), cycle([0xFF, 0]), strict=False):
-        random, own = SeededRandom(f"tag {offset}".encode()), revision.record_prefix_size
-        case: Case = {"id": f"offset-{offset}", "note": "Catches an offset of fewer than 64 bits."}
-        case |= {"mac": {"name": name, "key": random.read(32)}, "offset": offset, "flag": flag}
-        case |= {
-            "stream_id": random.read(32 if offset or not own else 0),
-            "prefix": random.read(own),
-        }
-        yield case | {"payloads": [random.read(size) for size in (42, 42, 16)]}
+    for offset, name in zip(offsets, cycle(MACS)):
+        case = tag(revision, f"offset-{offset}", name, 32, offset)
+        yield case | {"note": "Catches an offset of fewer than 64 bits."}
+    for name, size in product(("kmac256", "hmac-sha256"), (33, 64, 65, 128)):
+        case = tag(revision, f"{name}-key{size}", name, size, 0)
+        yield case | {"requirement": "mac", "note": "Catches a MAC that cuts a long key."}
+
+
+def tag(revision: Revision, name: str, mac: str, key_size: int, offset: int) -> Case:
+    """Return the inputs of a record's tag."""
+    random, own = SeededRandom(name.encode()), revision.record_prefix_size
+    case: Case = {"id": name, "mac": {"name": mac, "key": random.read(key_size)}}
+    case |= {"stream_id": random.read(32 if offset or not own else 0), "prefix": random.read(own)}
+    case |= {"offset": offset, "flag": (0xFF, 0)[offset % 2]}
+    return case | {"payloads": [random.read(size) for size in (42, 42, 16)]}
 
 
 def largest_sizes(revision: Revision) -> Iterator[Case]:

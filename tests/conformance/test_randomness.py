@@ -23,9 +23,16 @@ def from_values(values):
     return lambda size: bytes(islice(values, size))
 
 
-def congruential(x=1):
+def congruential(x=1, shift=0):
     while True:
-        yield (x := (x * 1103515245 + 12345) % 2**31) & 255
+        yield (x := (x * 1103515245 + 12345) % 2**31) >> shift & 255
+
+
+def lagged_fibonacci():
+    words = [random.Random(i).getrandbits(64) for i in range(607)]
+    while True:
+        words.append((words[-607] + words[-273]) % 2**64)
+        yield from words[-1].to_bytes(8, "little")[:7]
 
 
 def xorshift(x=1):
@@ -44,6 +51,8 @@ WEAK = {
     "a last byte of zero": lambda: lambda size: os.urandom(size - 1) + b"\0",
     "bytes twice": lambda: lambda size: bytes(b for b in os.urandom(size // 2) for _ in "ab"),
     "congruential": lambda: from_values(congruential()),
+    "congruential, from its top": lambda: from_values(congruential(shift=16)),
+    "lagged Fibonacci": lambda: from_values(lagged_fibonacci()),
     "xorshift": lambda: from_values(xorshift()),
     "seeded for each call": lambda: lambda size: random.Random(size).randbytes(size),
 }
