@@ -38,6 +38,7 @@ from ..reference.stages import REFERENCE
 from . import inside, large
 from .ledger import LEFT_OUT, NOT_REACHED, Ledger
 from .randomness import Pool
+from .trials import ALL_LAYERS, Maker
 
 STARTS, MESSAGES, RECORDS = 3, 24, 200  # of a port whose randomness is examined
 
@@ -149,28 +150,44 @@ def quick_key(revision: Revision) -> CoreKey:
     return key_for(revision, "large", mac=MAC, **smallest(revision, large.QUICKEST))
 
 
-def fresh_wires(topic: Topic, revision: Revision, port: Port) -> Outcome:
-    """Have a port seal with its own randomness, in several of its lives, and look inside."""
-    backend, pool = large.checked_backend(revision), Pool()
-    settings = smallest(revision, "blake2b512") | {"mac": MAC, "nonce_bits": 512}
+def sealings(
+    topic: Topic, revision: Revision, first: bool
+) -> Iterator[tuple[Topic, Case, Session, int | None, int]]:
+    """Yield what a port seals in one of its lives, with the key, the chunk size and the length."""
+    settings = smallest(revision, "blake2b512", mac=MAC, nonce_bits=512)
     key, spacious = (key_for(revision, "fresh", barrier_fill=b, **settings) for b in (1, 32))
-    jobs = MESSAGES * [(key, None, 1)] + [(spacious, None, 60_000)]
+    jobs: list[tuple[CoreKey, int | None, int]] = [*MESSAGES * [(key, None, 1)]]
+    jobs += [(spacious, None, 60_000)] + [(key, 1, RECORDS)] * (revision.has_streams and first)
+    for each, chunk_size, length in jobs:
+        yield topic, key_fields(each) | form_fields(chunk_size), Session(each), chunk_size, length
+    if revision.outer_ciphers:
+        maker = Maker(revision, ["blake2b512"], 0, REFERENCE)
+        session = maker.session("fresh", ALL_LAYERS)
+        case = {"kind": "session", "blob": maker.key_file(session, 64)}
+        yield from 2 * [(Topic("itb-session/1", "cases", revision), case, session, 64, 200)]
+
+
+def fresh_wires(wires: Topic, revision: Revision, port: Port) -> Outcome:
+    """Have a port seal with its own randomness, in several of its lives, and look inside."""
+    backend, pool, outcome = large.checked_backend(revision), Pool(), PASSED
     for start in range(STARTS):
-        streams = [(key, 1, RECORDS)] if revision.has_streams and not start else []
-        for each, chunk_size, length in [*jobs, *streams]:
-            case = key_fields(each) | form_fields(chunk_size) | {"plaintext": "00" * length}
+        for topic, case, session, chunk_size, length in sealings(wires, revision, not start):
+            sealing = case | {"plaintext": "00" * length}
             try:
-                answer = ask(port, Question(topic, case, ("fresh_wire",), newer=True))
+                answer = ask(port, Question(topic, sealing, ("fresh_wire",), newer=True))
+                if "fresh_wire" not in answer and port.protocol < 2:
+                    raise Unexamined(UNANSWERED)
             except Unexamined as why:
-                return Outcome(Status.NOT_EXAMINED, str(why))
-            if "fresh_wire" not in answer and port.protocol < 2:
-                return Outcome(Status.NOT_EXAMINED, UNANSWERED)
+                outcome = Outcome(Status.NOT_EXAMINED, str(why))
+                continue
             wire = unhex({"fresh_wire": None} | answer, "fresh_wire")
-            inside.examine(Session(each), chunk_size, bytes(length), wire, backend, pool)
+            inside.examine(session, chunk_size, bytes(length), wire, backend, pool)
+        if not pool.runs:
+            break
         port.finish()
     for fault in pool.faults():
         raise Mismatch(fault)
-    return PASSED
+    return outcome
 
 
 def long_frame(revision: Revision, length: int, port: Port) -> Outcome:

@@ -36,6 +36,8 @@ DRAWS = 60  # records of one length, so that each κ of Layer II comes up
 LONG_LAYERS = 3_700_000  # bytes, whose wire has more than 2^16 blocks of ChaCha20
 CHUNK = 40  # bytes in each record of a damaged stream
 
+ALL_LAYERS = ("chacha20", "aescmac", "chacha20", "blake3")  # a wrapper, and a palette
+
 # Only a sender chooses a size.
 SENDERS_ONLY = ("floors", "size-steps", "layer-2-edges", "random")
 
@@ -229,7 +231,8 @@ class Maker:
         """Two runs under one key, with much fill. The random parts of all are then judged."""
 
         def again() -> tuple[Session, None, bytes]:
-            return self.session("again", barrier_fill=32), None, bytes(60_000)
+            layers = ALL_LAYERS if self.revision.outer_ciphers else ()
+            return self.session("again", layers, barrier_fill=32), None, bytes(60_000)
 
         for number in range(2):
             yield from self.both_ways("random", f"again-{number}", again)
@@ -238,7 +241,7 @@ class Maker:
         """Each damage, some of it inside the outer layers too, and each broken key file."""
         yield from self.damaged(self.session("damage"))
         if self.revision.outer_ciphers:
-            session = self.session("damage", ("chacha20", "aescmac", "chacha20", "blake3"))
+            session = self.session("damage", ALL_LAYERS)
             yield from self.damaged(session)
             yield from self.damaged_layers(session)
         control, random = self.control(session := self.session("key file")), self.random("key file")

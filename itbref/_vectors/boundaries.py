@@ -181,7 +181,8 @@ def full_groups(revision: Revision, primitive: str) -> Iterator[Case]:
     lengths = count(key.interlock.block_size - frame.PREFIX, key.interlock.block_size)
     length = next(each for each in lengths if lanes_of(key, each)[0] >= cobs.FULL_GROUP)
     sizes = (20 * length, length) if revision.has_streams else (length, None)
-    yield entry("cobs", "full-group", "ends a lane wrongly after a full group", *sizes, **settings)
+    fault = "ends a lane wrongly after a full group"
+    yield entry("lane-edges", "full-group", fault, *sizes, **settings)
 
 
 def entries(revision: Revision, primitive: str, steps: int) -> Iterator[Case]:

@@ -169,7 +169,7 @@ def tags(revision: Revision) -> Iterator[Case]:
         yield case | {"note": "Catches an offset of fewer than 64 bits."}
     for name, size in product(("kmac256", "hmac-sha256"), (33, 64, 65, 128)):
         case = tag(revision, f"{name}-key{size}", name, size, 0)
-        yield case | {"requirement": "mac", "note": "Catches a MAC that cuts a long key."}
+        yield case | {"note": "Catches a MAC that cuts a long key."}
 
 
 def tag(revision: Revision, name: str, mac: str, key_size: int, offset: int) -> Case:
