@@ -182,7 +182,17 @@ def full_groups(revision: Revision, primitive: str) -> Iterator[Case]:
     length = next(each for each in lengths if lanes_of(key, each)[0] >= cobs.FULL_GROUP)
     sizes = (20 * length, length) if revision.has_streams else (length, None)
     fault = "ends a lane wrongly after a full group"
-    yield entry("lane-edges", "full-group", fault, *sizes, **settings)
+    yield entry("block-edges", "full-group", fault, *sizes, **settings)
+
+
+def full_sponge(revision: Revision, primitive: str) -> Iterator[Case]:
+    """A first record whose tag leaves one byte of KMAC's last block for the padding."""
+    key = key_with(revision, settings := smallest(revision, primitive, mac="kmac256", content="00"))
+    # The tag's input has 41 bytes in place of the tag and the flag, and KMAC adds three.
+    sides = count(side_of(key, 1))
+    side = next(s for s in sides if (7 * s * s - key.trailer_size + 41 + 3) % 136 == 135)
+    length, fault = max(1, first_length(key, side)), "pads KMAC wrongly in a single byte"
+    yield entry("block-edges", "full-sponge", fault, length, length, **settings)
 
 
 def entries(revision: Revision, primitive: str, steps: int) -> Iterator[Case]:
@@ -193,6 +203,7 @@ def entries(revision: Revision, primitive: str, steps: int) -> Iterator[Case]:
     if revision.has_streams:  # In the other revision a slot is one byte, so every step is exact.
         yield from exact_fits(revision, primitive)
         yield from chunk_edges(revision, primitive)
+        yield from full_sponge(revision, primitive)
     yield from layer_1_edges(revision, primitive)
     yield from full_groups(revision, primitive)
     yield from counters(revision, primitive)

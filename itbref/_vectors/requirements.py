@@ -82,7 +82,8 @@ refusal
     refused.
 boundary
   frame-edges | Frozen 6, Locksoup 3 | The frame is right on both sides of the end of a block.
-  lane-edges | Frozen 9 | A whole wire is right when a lane ends with a full group of COBS.
+  block-edges | Frozen 4, Frozen 9 | A whole wire is right when a lane fills a group of COBS, or the
+    tag's input a block of KMAC.
   floors | Frozen 10, Interlocked 5, Locksoup 5 | The smallest container is right for every seed
     size and container mode.
   size-steps | Frozen 10, Interlocked 5, Locksoup 5 | A whole wire has the right size on both sides

@@ -60,6 +60,14 @@ def macs(revision: Revision) -> Iterator[Case]:
     """Each MAC on both sides of its block sizes."""
     for name, length in product(MACS, (0, 1, 63, 64, 65, 135, 136, 137, 1024, 1025)):
         yield drawn(f"{name}-len{length}", {"mac": name}, key=32, data=length)
+    for name, length in (
+        ("hmac-sha256", 55),
+        ("hmac-sha256", 56),
+        ("kmac256", 132),
+        ("kmac256", 133),
+    ):
+        case = drawn(f"{name}-len{length}", {"mac": name}, key=32, data=length)
+        yield case | {"note": "Catches a fault in padding that just fits, or just does not."}
 
 
 def chains(revision: Revision) -> Iterator[Case]:

@@ -110,7 +110,7 @@ def test_vectors_check_names_each_failure_and_goes_on():
         r"FAILED macs.json: first\x1b[0m: tag differs from byte 0",
         f"FAILED macs.json: {document['cases'][5]['id']}: tag differs from byte 0",
     ]
-    assert b"macs.json: 0 passed, 2 failed, 28 not examined" in result.stdout
+    assert b"macs.json: 0 passed, 2 failed, 32 not examined" in result.stdout
 
 
 def test_vectors_write_leaves_other_files_alone(monkeypatch):

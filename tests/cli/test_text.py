@@ -76,7 +76,7 @@ def test_files_reordered_and_saved_on_windows(encoding):
         text = json.dumps(json.loads(Path(source).read_bytes()), indent=4, sort_keys=True)
         Path(name).write_text(text + "\n", encoding, newline="\r\n")
     assert succeeds("decrypt -k edited.key wire") == DATA
-    assert b"Total: 30 passed, 0 failed\n" in succeeds(
+    assert b"Total: 34 passed, 0 failed\n" in succeeds(
         "vectors check --backend reference edited.json"
     )
 

@@ -195,7 +195,7 @@ def test_every_failure_as_json_and_junit(option, failures):
             assert run(shlex.split(line.split("To replay it: ")[1])[1:]).returncode == 1
 
 
-@pytest.mark.parametrize(("backend", "passed"), [("portable", 0), ("reference", 30)])
+@pytest.mark.parametrize(("backend", "passed"), [("portable", 0), ("reference", 34)])
 def test_what_only_the_reference_ran_has_not_passed_on_a_backend(backend, passed):
     result = run(["vectors", "check", "--json", "--backend", backend, ROOT / "vectors/macs.json"])
     fields = json.loads(result.stdout)
@@ -214,7 +214,7 @@ def test_a_changed_copy_of_our_file_does_not_stand_for_it():
     document["cases"][0] = document["cases"][1] | {"id": document["cases"][0]["id"]}
     Path("macs.json").write_text(json.dumps(document))
     output = run("vectors check --backend reference macs.json").stdout.decode()
-    assert "not examined: 1 of 31" in output
+    assert "not examined: 1 of 35" in output
 
 
 @pytest.mark.parametrize(

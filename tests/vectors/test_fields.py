@@ -180,7 +180,7 @@ def test_a_folder_is_checked_in_any_letter_case_and_the_rest_is_named():
     Path("all/lost.json").symlink_to("nowhere")
     os.mkfifo("all/pipe.json")
     both = load("macs.json")["cases"][0]["tag"][:16] + ", where the case has 00"
-    counts = "0 passed, 0 failed, 30 not examined"
+    counts = "0 passed, 0 failed, 34 not examined"
     assert printed("all") == (
         1,
         [
@@ -193,7 +193,7 @@ def test_a_folder_is_checked_in_any_letter_case_and_the_rest_is_named():
             f"all/sub.json/c.Json: {counts}",
             "Not examined (not a .json file): all/e.json.bak",
             "Not examined (not a .json file): all/pipe.json",
-            "Total: 0 passed, 2 failed, 90 not examined; other files not examined: 2",
+            "Total: 0 passed, 2 failed, 102 not examined; other files not examined: 2",
         ],
     )
 
