@@ -15,8 +15,8 @@ from .reference.names import (
     OuterCipherName,
     PrimitiveName,
     ProfileName,
-    RevisionName,
 )
+from .reference.revisions.names import RevisionName
 from .reference.stages import Backend
 
 __all__ = [

@@ -21,9 +21,9 @@ from .reference.names import (
     OuterCipherName,
     PrimitiveName,
     ProfileName,
-    RevisionName,
 )
 from .reference.notation import Buffer
+from .reference.revisions.names import RevisionName
 
 
 class Key:

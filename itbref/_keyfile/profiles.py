@@ -3,14 +3,8 @@
 from collections.abc import Sequence
 from typing import TypedDict, cast
 
-from ..reference.names import (
-    DrbgName,
-    MacName,
-    ModeName,
-    OuterCipherName,
-    PrimitiveName,
-    RevisionName,
-)
+from ..reference.names import DrbgName, MacName, ModeName, OuterCipherName, PrimitiveName
+from ..reference.revisions.names import RevisionName
 
 
 class Settings(TypedDict, total=False):

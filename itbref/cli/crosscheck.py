@@ -90,8 +90,10 @@ def crosscheck(
     """
     given = {"encrypt": encrypt, "decrypt": decrypt}
     tool = {way: text for way, text in given.items() if text is not None}
-    if bool(names) + (command is not None) + bool(tool) > 1:
-        raise click.UsageError("give only one of --backend, --exec, and --encrypt or --decrypt")
+    if names and command is not None:
+        raise click.UsageError("give --backend or --exec, not both")
+    if tool and (names or command is not None):
+        raise click.UsageError("--encrypt and --decrypt go with neither --backend nor --exec")
     if primitive and not tool:
         raise click.UsageError("--primitive is for --encrypt and --decrypt; otherwise use --only")
     if tool and (examples or seconds):

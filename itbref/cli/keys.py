@@ -13,7 +13,7 @@ from .._text import printable
 from ..errors import KeyFileError
 from ..key import Key, insides
 from ..reference.derived import MasterError
-from ..reference.names import RevisionName
+from ..reference.revisions.names import RevisionName
 from ..reference.settings import Seeds
 from .claims import Input
 from .options import PATH, load_key, naming, new_key_option, revision_option

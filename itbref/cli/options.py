@@ -12,8 +12,8 @@ from .._keyfile.generate import listed_name
 from .._paths import descriptor_of
 from ..errors import Error, KeyFileError
 from ..key import Key
-from ..reference.names import RevisionName
 from ..reference.revisions import REVISIONS
+from ..reference.revisions.names import RevisionName
 from .claims import Folder, Input, Output
 
 Command: TypeAlias = Callable[..., None]

@@ -39,7 +39,6 @@ class Telling:
         else:
             click.echo("\n".join(map(printable, formats.table(ledger))))
         if self.junit:
-            self.junit.parent.mkdir(parents=True, exist_ok=True)
             write_public(self.junit, formats.as_junit(ledger))
         if ledger.verdict == FAILS or (self.strict and ledger.verdict != CONFORMS):
             raise SystemExit(1)
@@ -49,8 +48,8 @@ class Telling:
 
 def a_file(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
     """Refuse, before the run, a name under which the report could not be written after it."""
-    if path and (str(path) == "-" or path.is_dir()):
-        raise click.BadParameter("it must name a file")
+    if path and (str(path) == "-" or path.is_dir() or not path.parent.is_dir()):
+        raise click.BadParameter("it must name a file, in a folder that exists")
     return path
 
 

@@ -12,10 +12,11 @@ from ..backend.delegating import innermost
 from ..backend.selection import select
 from ..errors import DecryptionError
 from ..reference.chainhash import Seed
-from ..reference.names import PrimitiveName, RevisionName
+from ..reference.names import PrimitiveName
 from ..reference.notation import Buffer
 from ..reference.paths import positions
 from ..reference.randomness import RandomSource, SeededRandom
+from ..reference.revisions.names import RevisionName
 from ..reference.session import Session
 from ..reference.settings import Seeds
 from ..reference.stages import Backend, ReferenceBackend

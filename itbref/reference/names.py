@@ -2,8 +2,6 @@
 
 from typing import Literal, TypeAlias
 
-RevisionName: TypeAlias = Literal["frozen", "interlocked", "locksoup"]
-
 OuterCipherName: TypeAlias = Literal[
     "aescmac",
     "areion256",

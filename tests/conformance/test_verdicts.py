@@ -179,13 +179,13 @@ def test_a_port_that_supports_nothing_has_not_passed():
 @pytest.mark.parametrize(("option", "failures"), [("", 1), ("--keep-going", 2)])
 def test_every_failure_as_json_and_junit(option, failures):
     only = "--only refusal/frozen:stream-spliced --only refusal/frozen:stream-repeated"
-    options = f"--revision frozen {only} --json --junit reports/it.xml {option}"
+    options = f"--revision frozen {only} --json --junit it.xml {option}"
     status, output, errors = crosscheck(options, f"{PORT} tag-unchecked")
     result = json.loads(output)
     assert (status, result["verdict"]) == (1, "fails")
     failed = [each["id"] for each in result["requirements"] if each["status"] == "failed"]
     assert failed == ["stream-repeated", "stream-spliced"][:failures]
-    assert ElementTree.parse("reports/it.xml").getroot().get("failures") == str(failures)
+    assert ElementTree.parse("it.xml").getroot().get("failures") == str(failures)
     assert (
         'result differs: "valid", where the case has "invalid" [Frozen 11, Frozen 14.1]' in errors
     )
@@ -222,6 +222,7 @@ def test_a_changed_copy_of_our_file_does_not_stand_for_it():
     [
         "crosscheck --json",
         "crosscheck --exec cat --junit .",
+        "crosscheck --exec cat --junit absent/it.xml",
         "crosscheck --exec cat --primitive blake3",
         "crosscheck --exec cat --decrypt cat",
         "crosscheck --decrypt cat",

@@ -109,7 +109,7 @@ def test_vectors_check_goes_on_after_a_crash_and_stops_after_a_hang():
     status, output = command(f"vectors check --backend faulty_backends:Crashes {files}")
     assert status == 1
     assert "cobs-run253: at stage cobs_encode, it crashes" in output
-    assert re.search(r"itb-stages.json: \d+ passed.*, 19 failed\n", output)
+    assert re.search(r"itb-stages.json: \d+ passed.*, 19 failed, \d+ not examined\n", output)
     assert re.search(r"macs.json: \d+ passed.*, 0 failed", output)
     (saved,) = Path().iterdir()
     assert len(json.loads(saved.read_text("utf-8"))["cases"][0]["arguments"]["lane"]) == 2 * 41

@@ -44,7 +44,8 @@ def test_every_message_of_the_vectors():
             if fields.quotient is not None:
                 assert fields.quotient == fields.root**2 // PRIMES[fields.prime_id].p
             if fields.scheme == "msr":
-                assert f"{fields.family}{fields.bits}" in case["id"]
+                prime = PRIMES[message[1]]
+                assert (fields.family, fields.bits) == (prime.family, prime.bits)
             kinds.add((fields.kind, fields.role))
     assert len(kinds) == 8
 

@@ -15,7 +15,6 @@ from ..chainhash import Counted, Seed
 from ..desync import Layer1, Layer2
 from ..interlock import Deal
 from ..macs import TAG_SIZE
-from ..names import RevisionName
 from ..notation import WORD, ceil_div, chunks, integer, integers, le
 from ..outer.ciphers import CIPHERS, OuterCipher
 from ..paths import cuts, rotated
@@ -24,6 +23,7 @@ from ..primitives import ADAPTERS
 from ..randomness import RandomSource
 from ..settings import Parameters, one_of
 from ..stages import Backend, chain_once
+from .names import RevisionName
 from .outline import Outline
 
 # The first byte of each kind of hash input (Frozen 5).

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..chainhash import Counted, Seed
-from ..names import RevisionName
 from ..outer.ciphers import OuterCipher
 from ..pixels import Region
 from ..settings import Parameters
 from ..stages import Backend
 from .frozen import LOCK_TAG, RANK_TAG, Frozen, pixel_floor
+from .names import RevisionName
 from .old_hashes import OLD_ADAPTERS, OLD_CIPHERS
 from .outline import Outline
 
