@@ -7,14 +7,15 @@ import subprocess
 import pytest
 from aarch64 import count
 from aarch64.guest import Guest, build
-from breadth import MORE_VECTORS
+from breadth import MORE_VECTORS, SAME_KERNELS
 from machines import DRIVER, ROOT, TIERS
 
 from itbref import Cipher, Key
 from itbref._vectors import check_file, survey
 
 PYTHON = os.environ["ITBREF_TEST_PYTHON"]
-VECTORS = [path for given in (ROOT / "vectors", *MORE_VECTORS) for path in survey(given)[0]]
+OWN = [path for path in survey(ROOT / "vectors")[0] if path.name not in SAME_KERNELS]
+VECTORS = OWN + [path for given in MORE_VECTORS for path in survey(given)[0]]
 
 each_file = pytest.mark.parametrize("path", VECTORS, ids=lambda p: f"{p.parent.name}/{p.name}")
 
@@ -71,7 +72,7 @@ def test_a_tier_executes_just_its_own_optional_instructions(tmp_path, label):
 def test_a_build_by_clang(tmp_path):
     build(tmp_path / "driver", compiler="clang --target=aarch64-linux-gnu")
     with Guest(tmp_path / "driver") as guest:
-        for path in survey(ROOT / "vectors")[0]:
+        for path in OWN:
             assert check_file(path, guest.backend(count.FULL)).failures == [], path
 
 

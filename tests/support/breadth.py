@@ -26,6 +26,9 @@ PROFILE = PROFILES[os.environ.get("HYPOTHESIS_PROFILE", "quick")]
 # Vector files beyond the project's own.
 MORE_VECTORS = [*map(Path, shlex.split(os.environ.get("ITBREF_TEST_VECTORS", "")))]
 
+# These take minutes under an emulator, and reach no kernel that the other files do not.
+SAME_KERNELS = ["conformance-interlocked.json", "conformance-locksoup.json"]
+
 
 def case(*values, quick, id=None):
     """Return a case for `parametrize`. Unless it is quick, only `tox -e thorough` runs it."""

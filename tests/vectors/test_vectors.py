@@ -6,7 +6,7 @@ import re
 
 import breadth
 import pytest
-from machines import ROOT
+from machines import ROOT, TIERS, native
 from reports import passed, sound
 
 from itbref._vectors import check_file, own_folder, survey
@@ -20,7 +20,6 @@ UPSTREAM = ["upstream/itb-locksoup.json", "upstream/itb-session.json"]
 # The reference takes from several seconds to a minute over each of these.
 SLOW = ["itb-triple.json", "itb-frozen.json", "msr.json", "upstream/itb-locksoup.json"]
 SLOW += [name for name in FILES if name.startswith("conformance-")]
-each_file = pytest.mark.parametrize("name", [*FILES, *UPSTREAM])
 
 
 def load(name):
@@ -60,9 +59,15 @@ def assert_every_case_passes(name, backend):
     assert sound(report) == sum(len(v) for v in load(name).values() if isinstance(v, list))
 
 
-@each_file
+@pytest.mark.parametrize("name", [n for n in [*FILES, *UPSTREAM] if n not in breadth.SAME_KERNELS])
 def test_on_each_backend(name, backend):
     assert_every_case_passes(name, backend)
+
+
+@pytest.mark.parametrize("label", TIERS)
+@pytest.mark.parametrize("name", breadth.SAME_KERNELS)
+def test_on_each_tier_that_this_cpu_runs(name, label):
+    assert_every_case_passes(name, native(label))
 
 
 @pytest.mark.parametrize(
