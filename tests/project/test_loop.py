@@ -85,7 +85,11 @@ def test_the_loop(tmp_path):
 
     with edited(tree, "isa/partition_bytes.h", "*unchosen = high;", "*unchosen = high | 1;"):
         lower = r" \(tier avx2(?!.*bmi2)"
-        replays = [fails_and_replays(tree, CHECK, "split", r"differs from byte \d+", lower)]
+        replays = [
+            fails_and_replays(
+                tree, CHECK, "split", r"differs from byte \d+: \w+, where the case has \w+", lower
+            )
+        ]
         assert follow(tree, REPLAY).returncode == 1
         if "bmi2" in (top := tier("avx2")).upgrades:
             assert follow(tree, CHECK.replace("avx2", top.spelling)).returncode == 0
