@@ -176,9 +176,7 @@ def put(port: Port, asked: Iterable[Question]) -> Outcome:
             outcomes.append(PASSED)
         except Unexamined as why:
             outcomes.insert(0, Outcome(Status.NOT_EXAMINED, str(why)))
-    return (
-        outcomes[0] if outcomes else Outcome(Status.NOT_EXAMINED, "no question holds such a case")
-    )
+    return [*outcomes, Outcome(Status.NOT_EXAMINED, "no question holds such a case")][0]
 
 
 def only_ours(topic: Topic, case: Case, backend: Backend) -> bool:
@@ -221,12 +219,12 @@ def ask(port: Port, question: Question, lenient: bool = False) -> Case:
         with port.pace.timing(work, question.size):
             answer = port.ask(question.line(), ALLOWED if question.size > LARGE else 1)
     except PortError as error:
-        excused = port.protocol < 2 and question.newer and not 0 < question.size <= LONG
-        if not (excused or lenient):
+        # No correct port ends at a short and valid wire, but a slow one may run out of time.
+        silent, ordinary = isinstance(error, Silence), 0 < question.size <= LONG
+        if not lenient and (port.protocol > 1 or not question.newer or (ordinary and not silent)):
             raise
         # A port that ends at one refusal may still answer the next, and wrongly.
-        is_refusal = question.refused or question.fields == ("result",)
-        if isinstance(error, Silence) or not (is_refusal or lenient):
+        if silent or not (lenient or question.refused or question.fields == ("result",)):
             port.unanswered.add(form)
         raise Unexamined(UNANSWERED) from None
     if why := answer.get("unsupported"):

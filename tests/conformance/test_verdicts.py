@@ -136,6 +136,14 @@ def test_a_refusal_is_asked_again_after_an_exit_and_not_after_a_wait(error, time
     assert len(asked) == times
 
 
+@pytest.mark.parametrize(("error", "status"), [(PortError, "failed"), (Silence, "not examined")])
+def test_a_port_of_protocol_1_may_be_slow_at_a_boundary_but_not_end_at_it(error, status):
+    def reply(question):
+        raise error("no answer")
+
+    assert outcome_of("conformance-frozen.json step-0", FakePort(reply)).status == status
+
+
 @pytest.mark.parametrize("result", ["valid", "invalid"])
 def test_what_only_itbref_refuses_is_no_failure_either_way(result):
     port = FakePort(lambda _: {"result": result, "protocol": 2})
