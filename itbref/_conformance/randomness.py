@@ -1,7 +1,7 @@
 """Telling whether the parts that a sender must draw at random look so.
 
 Each test has an exact bound. It fails a right sender with a chance of at most 2^-50, and a run
-makes fewer than 2^16 of them. The search for repeats fails one with a chance of about 2^-38.
+makes fewer than 2^18 of them. The search for repeats fails one with a chance of about 2^-38.
 """
 
 from collections import Counter
