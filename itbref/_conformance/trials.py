@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle, islice
+from itertools import count, cycle, islice
+from math import isqrt
 from typing import Any, NamedTuple
 
 from .._harness import running
@@ -33,6 +34,7 @@ ENCRYPT, DECRYPT = "encrypt", "decrypt"
 STEPS = 10  # of the container's side
 MOST_FLOORS = 15
 DRAWS = 60  # records of one length, so that each κ of Layer II comes up
+CHORDS = 300  # records of container mode 3, of which about one in 24 rounds a posit down from a tie
 LONG_LAYERS = 3_700_000  # bytes, whose wire has more than 2^16 blocks of ChaCha20
 CHUNK = 40  # bytes in each record of a damaged stream
 
@@ -165,14 +167,15 @@ class Maker:
 
         return self.both_ways(requirement, name, make)
 
+    def described(self, entry: Case) -> tuple[Session, int | None, bytes]:
+        """Return the session, the chunk size and the plaintext of a `digests` entry."""
+        seeded = entry | {"seed": self.random(entry["id"]).read(8).hex()}
+        core, plaintext, _ = described(seeded, self.revision)
+        return Session(core), chunk_size(entry, self.revision), plaintext
+
     def entry(self, entry: Case) -> Iterator[Trial]:
         """Yield the trials of a `digests` entry."""
-
-        def make() -> tuple[Session, int | None, bytes]:
-            seeded = entry | {"seed": self.random(entry["id"]).read(8).hex()}
-            core, plaintext, _ = described(seeded, self.revision)
-            return Session(core), chunk_size(entry, self.revision), plaintext
-
+        make = partial(self.described, entry)
         return self.both_ways(entry["requirement"], entry["id"], make, entry["length"])
 
     def trials(self) -> Iterator[Trial]:
@@ -290,12 +293,12 @@ class Maker:
         yield refusal("outer-refusals", "cut-nonce", control.key, control.data[:11], control)
 
     def edges(self) -> Iterator[Trial]:
-        """The boundaries. Of many floors, those of each seed size take the modes in turn."""
+        """The boundaries. Of many floors, those that are not tight take the modes in turn."""
         entries = list(boundaries.entries(self.revision, self.primitive, STEPS))
         floors = [each for each in entries if each["requirement"] == "floors"]
         if len(floors) > MOST_FLOORS and self.revision.container_modes:
             left_out = [each for n, each in enumerate(floors) if n % 3 != (n // 3 + self.seed) % 3]
-            entries = [each for each in entries if each not in left_out]
+            entries = [each for each in entries if each not in left_out or self.is_tight(each)]
         widest = max(self.primitives, key=lambda name: self.revision.adapters[name].width)
         widest = "blake2b512" if "blake2b512" in self.primitives else widest
         for each in (*entries, *boundaries.wide_counters(self.revision, widest)):
@@ -307,6 +310,12 @@ class Maker:
             yield Trial(
                 "layer-2-edges", "each-length", DECRYPT, partial(self.mixed, DRAWS * lengths)
             )
+            yield from self.drawn("wire", "many-chords", CHORDS, 1, container_mode=3)
+
+    def is_tight(self, entry: Case) -> bool:
+        """Return whether a floor that is off by one, and so by 3 pixels at most, may show."""
+        least = self.revision.least_pixels(boundaries.key_with(self.revision, entry))
+        return isqrt(least - 1 - 3) != isqrt(least - 1 + 3)
 
     def mixed(self, lengths: Sequence[int]) -> Files:
         """Return a stream of records of these lengths. A receiver has no use for the chunk size."""
@@ -318,7 +327,11 @@ class Maker:
 
     def large(self) -> Iterator[Trial]:
         """A long record, and one of too many pixels."""
-        yield from self.entry([*large.ramp(self.revision, self.primitive)][-1])
+        longest = [*large.ramp(self.revision, self.primitive)][-1]
+        makers = (replace(self, seed=self.seed + (n << 32)) for n in count())
+        if self.revision is FROZEN:
+            makers = (each for each in makers if each.has_coarse_posits(longest))
+        yield from next(makers).entry(longest)
 
         def over_the_limit() -> Files:
             session = self.session("limit")
@@ -326,6 +339,20 @@ class Maker:
             return Files(self.key_file(session, None), wire, control=self.control(session))
 
         yield Trial("limits", "too-many-pixels", DECRYPT, over_the_limit, 2**24)
+
+    def has_coarse_posits(self, entry: Case) -> bool:
+        """Return whether a region of the entry's wire has es = 1, which Frozen 12.3 singles out.
+
+        That depends on the key and the nonce alone, so a short wire tells.
+        """
+        session, *_ = self.described(entry | {"length": 1})
+        wire = running.seal_file(self.backend, session, b"", self.random(entry["id"]), CHUNK)
+        key = session.core
+        nonce = wire[FROZEN.record_prefix_size :][: key.nonce_size]
+        layers = (
+            FROZEN.layer_1(key, seed, nonce, 365, 0, self.backend) for seed in key.seeds.start
+        )
+        return any(each and each.chords and each.chords.es == 1 for each in layers)
 
     def long_stream(self) -> Iterator[Trial]:
         """Its work is about four times that of the long record."""
