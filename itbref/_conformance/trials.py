@@ -341,14 +341,11 @@ class Maker:
         yield Trial("limits", "too-many-pixels", DECRYPT, over_the_limit, 2**24)
 
     def has_coarse_posits(self, entry: Case) -> bool:
-        """Return whether a region of the entry's wire has es = 1, which Frozen 12.3 singles out.
-
-        That depends on the key and the nonce alone, so a short wire tells.
-        """
-        session, *_ = self.described(entry | {"length": 1})
-        wire = running.seal_file(self.backend, session, b"", self.random(entry["id"]), CHUNK)
-        key = session.core
-        nonce = wire[FROZEN.record_prefix_size :][: key.nonce_size]
+        """Return whether a region of the entry's wire has es = 1, which Frozen 12.3 singles out."""
+        session, *_ = self.described(entry | {"length": 1})  # The key is the same at any length.
+        key, random = session.core, self.random(entry["id"])
+        random.read(FROZEN.record_prefix_size)
+        nonce = FROZEN.draw_nonces(key, random)[: key.nonce_size]
         layers = (
             FROZEN.layer_1(key, seed, nonce, 365, 0, self.backend) for seed in key.seeds.start
         )
